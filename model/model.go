@@ -3,6 +3,7 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 )
@@ -112,6 +113,14 @@ func NewCall(id, name, args string) Call {
 		raw, _ = json.Marshal(args)
 	}
 	return Call{ID: id, Name: name, Args: raw}
+}
+
+// Object is the call's arguments for providers that replay only objects. Anything else is an empty one.
+func (c Call) Object() json.RawMessage {
+	if !bytes.HasPrefix(bytes.TrimSpace(c.Args), []byte("{")) {
+		return json.RawMessage("{}")
+	}
+	return c.Args
 }
 
 // Result is what a call gave.
