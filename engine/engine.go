@@ -32,6 +32,10 @@ type Engine interface {
 // ErrRowTooLarge is Query's error when one row alone is over Statement.MaxBytes.
 var ErrRowTooLarge = errors.New("a row is larger than the byte limit")
 
+// ErrSchemaChanged is among the causes of Query's error when the database no longer has a
+// table, column or type as the catalog gave it. The gateway then reads the catalog again.
+var ErrSchemaChanged = errors.New("the schema has changed")
+
 // Statement is emitted SQL and the bounds that it runs under.
 type Statement struct {
 	SQL    string
