@@ -45,7 +45,7 @@ func NewView(tables []*Table, searchPath []string) *View {
 		}
 	}
 	for _, t := range tables {
-		t.Label = t.Name
+		t.Label, t.Relations = t.Name, nil
 		if found, _ := v.Find("", t.Name); found != t {
 			t.Label = t.Schema + "." + t.Name
 		}

@@ -2,9 +2,16 @@
 package compile
 
 import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/weir/weir/internal/bind"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/emit"
+	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/policy"
+	"github.com/weir/weir/internal/sqlquery"
 	"github.com/weir/weir/internal/syntax"
 )
 
@@ -21,13 +28,6 @@ type Env struct {
 	Inline []Inline
 }
 
-// Inline is a table of values that came with the request.
-type Inline struct {
-	Name    string
-	Columns []core.Column
-	Rows    [][]any // in core.Result's cell types
-}
-
 // Query is a compiled query.
 type Query struct {
 	SQL      string
@@ -40,7 +40,8 @@ type Query struct {
 
 // SQL compiles one SELECT. Its errors, like those of JSON and Tree, are *core.Error.
 func SQL(env Env, text string) (*Query, error) {
-	return nil, core.Errorf(core.Unsupported, "the compiler is not built yet")
+	tree, err := sqlquery.Read(text)
+	return located(env, text, tree, err)
 }
 
 // JSON compiles a JSON query.
@@ -48,7 +49,67 @@ func JSON(env Env, text string) (*Query, error) {
 	return nil, core.Errorf(core.Unsupported, "the compiler is not built yet")
 }
 
+// located compiles what a reader gave, and gives any error or warning its line and column in text.
+func located(env Env, text string, tree *syntax.Query, err error) (*Query, error) {
+	var q *Query
+	if err == nil {
+		q, err = Tree(env, tree)
+	}
+	if err != nil {
+		return nil, core.AsError(err).Locate(text)
+	}
+	for i := range q.Warnings {
+		q.Warnings[i].Locate(text)
+	}
+	return q, nil
+}
+
 // Tree compiles a syntax tree from any reader.
 func Tree(env Env, tree *syntax.Query) (*Query, error) {
-	return nil, core.Errorf(core.Unsupported, "the compiler is not built yet")
+	d := env.Dialect
+	tree, err := withInline(tree, env.Inline)
+	if err != nil {
+		return nil, err
+	}
+	p, err := bind.Query(env.View.Env(d.Name, env.Params), tree)
+	if err != nil {
+		return nil, err
+	}
+	q := describe(p)
+	if err := env.View.Scope(p, env.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences}); err != nil {
+		return nil, err
+	}
+	capRows(p, env.MaxRows)
+	if q.SQL, q.Params, err = emit.Print(d, p); err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+func describe(p *plan.Query) *Query {
+	q := &Query{Columns: make([]core.Column, len(p.Outputs)), Types: make([]core.Type, len(p.Outputs))}
+	for i, out := range p.Outputs {
+		q.Columns[i], q.Types[i] = core.Column{Name: out.Name, Type: out.Type.Public()}, out.Type
+	}
+	p.EachQuery(func(p *plan.Query) {
+		p.EachRel(func(rel *plan.Rel) {
+			if rel.Table != nil && !slices.Contains(q.Tables, rel.Table.Label) {
+				q.Tables = append(q.Tables, rel.Table.Label)
+			}
+		})
+	})
+	return q
+}
+
+// capRows tells the database how few rows are wanted. Under a computed limit or WITH TIES, the row reader's cap is the only one.
+func capRows(p *plan.Query, maxRows int) {
+	if maxRows <= 0 || maxRows == math.MaxInt || p.WithTies {
+		return
+	}
+	if p.Limit != nil {
+		if n, err := strconv.Atoi(p.Limit.Text); err != nil || n <= maxRows {
+			return
+		}
+	}
+	p.Limit = plan.NewWord(core.Int8, strconv.Itoa(maxRows+1))
 }

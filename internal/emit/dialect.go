@@ -1,9 +1,19 @@
-// Package emit prints a plan as SQL for one dialect.
+// Package emit prints a plan as SQL for one dialect. No byte of a caller's reaches
+// the text: values are parameters, names come from the catalog, and aliases are made here.
 package emit
 
-import "github.com/weir/weir/internal/core"
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"sync"
 
-// Param is one bound value, in PostgreSQL's text form for its type. It is never NULL.
+	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/funcs"
+	"github.com/weir/weir/internal/plan"
+)
+
+// Param is one bound value, in package literal's canonical text. It is never NULL.
 type Param struct {
 	Type core.Type
 	Text string
@@ -12,7 +22,118 @@ type Param struct {
 // Dialect is all that differs between databases in printed SQL.
 type Dialect struct {
 	Name string
+	// Native means that the database is PostgreSQL. It has every function as Standard,
+	// makes the implicit casts itself, and reads every spelling of a literal.
+	Native bool
+	// Fences means that the planner cannot be trusted to keep a CASE guard, so that
+	// a scan is fenced wherever something above it can fail.
+	Fences bool
+
+	Quote string // around a name
+	// Placeholder appends the mark for parameter n, counted from 1, with its type.
+	Placeholder func(sql []byte, n int, p Param) []byte
+	// Positional means that marks have no numbers, so equal values cannot share one.
+	Positional bool
+	MaxParams  int
+	// Type names a type in a cast, or is empty if the database has no such type.
+	Type func(t core.Type, modifiers []int) string
+
+	// Forms says how each function is printed. One that has no entry is refused by name.
+	//
+	// A key is a function's name, then perhaps ":" and its date unit, then perhaps its
+	// parameters: "lower", "extract:dow", "round(numeric, integer)", "/(N, N)". They may
+	// be spelled as in Func.Signature, as in the table's row, or as the arguments' own
+	// types; the most exact key wins. A cast's keys are "cast(from, to)", "cast(any, to)"
+	// and "cast(from, any)"; with none of them it is CAST(x AS type).
+	//
+	// In a form, {0} is an argument, {*} all of them, {1*} all but the first, and {type}
+	// the result's type. An aggregate also has {distinct}, {order}, {filter} and {over};
+	// the last two follow the form unless it places them.
+	Forms map[string]string
+	// Choosers, by a function's name or "cast", pick a form where a key cannot, as when
+	// it depends on a constant argument, which they may replace. "" leaves it to Forms.
+	Choosers map[string]func(e *plan.Expr) (form string, err *core.Error)
+	// Rewrites change a scoped plan before it is printed, to do without what the database lacks.
+	Rewrites []func(q *plan.Query) *core.Error
+
+	forms sync.Map // formKey to string
 }
 
-// Postgres prints the language as it is.
-var Postgres = &Dialect{Name: "postgres"}
+// Standard is the form of a function that a database spells as PostgreSQL does.
+const Standard = "standard"
+
+type formKey struct {
+	fn          *funcs.Func
+	unit        string
+	first, last core.Type
+}
+
+// form finds how a call is printed, or "".
+func (d *Dialect) form(fn *funcs.Func, args []*plan.Expr) string {
+	if fn.Allowed {
+		return Standard
+	}
+	if d.Native {
+		return cmp.Or(d.Forms[fn.Name], Standard)
+	}
+	key := formKey{fn: fn}
+	if len(args) > 0 {
+		key.first, key.last = anonymous(args[0].Type), anonymous(args[len(args)-1].Type)
+		if fn.Param(0).Form == funcs.Unit {
+			key.unit = args[0].Text
+		}
+	}
+	if form, ok := d.forms.Load(key); ok {
+		return form.(string)
+	}
+	form := d.lookup(key)
+	d.forms.Store(key, form)
+	return form
+}
+
+func anonymous(t core.Type) core.Type { return core.Type{Kind: t.Kind, Array: t.Array} }
+
+func (d *Dialect) lookup(key formKey) string {
+	fn := key.fn
+	actual := make([]string, len(fn.Params))
+	for i, p := range fn.Params {
+		actual[i] = p.String()
+		if p.Form == funcs.Shared || p.Form == funcs.Any {
+			if actual[i] = key.first.String(); i > 0 && i == len(actual)-1 {
+				actual[i] = key.last.String()
+			}
+		}
+	}
+	for _, params := range []string{"(" + strings.Join(actual, ", ") + ")", fn.Signature()[len(fn.Name):], "(" + fn.Written + ")", ""} {
+		for _, name := range []string{fn.Name + ":" + key.unit, fn.Name} {
+			if form, ok := d.Forms[name+params]; ok {
+				return form
+			}
+		}
+	}
+	return ""
+}
+
+func (d *Dialect) castForm(from, to core.Type) string {
+	if !d.Native {
+		a, b := anonymous(from).String(), anonymous(to).String()
+		for _, pair := range []string{a + ", " + b, "any, " + b, a + ", any"} {
+			if form, ok := d.Forms["cast("+pair+")"]; ok {
+				return form
+			}
+		}
+	}
+	return "CAST({0} AS {type})"
+}
+
+// WithModifiers is a type's name with its length, or its precision and scale.
+func WithModifiers(name string, modifiers []int) string {
+	if modifiers == nil {
+		return name
+	}
+	numbers := make([]string, len(modifiers))
+	for i, m := range modifiers {
+		numbers[i] = strconv.Itoa(m)
+	}
+	return name + "(" + strings.Join(numbers, ", ") + ")"
+}

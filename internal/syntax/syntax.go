@@ -55,6 +55,9 @@ type Item struct {
 	Name string
 }
 
+// Unnamed is the name of an output column that has no better one.
+const Unnamed = "?column?"
+
 // Order is one sort key. An integer Number is a position in the select list.
 type Order struct {
 	Expr       *Expr

@@ -1,0 +1,246 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/weir/weir/internal/plan"
+)
+
+func (p *printer) query(q *plan.Query) {
+	p.with(q.With)
+	switch {
+	case q.Left != nil:
+		p.setOperation(q)
+	case q.Rows != nil:
+		p.values(q)
+	default:
+		p.selection(q)
+	}
+	p.orderBy(" ORDER BY ", q.OrderBy)
+	p.page(q)
+}
+
+func (p *printer) subquery(q *plan.Query) {
+	p.text("(")
+	p.query(q)
+	p.text(")")
+}
+
+func (p *printer) with(ctes []*plan.CTE) {
+	lead := "WITH "
+	if slices.ContainsFunc(ctes, func(c *plan.CTE) bool { return c.Recursive }) {
+		lead = "WITH RECURSIVE "
+	}
+	for _, c := range ctes {
+		if !c.Used {
+			continue
+		}
+		p.text(lead)
+		p.numbered("w", p.ctes.of(c))
+		if p.text(" AS "); c.Materialized {
+			p.text("MATERIALIZED ")
+		}
+		p.subquery(c.Query)
+		lead = ", "
+	}
+	if lead == ", " {
+		p.text(" ")
+	}
+}
+
+func (p *printer) setOperation(q *plan.Query) {
+	p.side(q.Left, q.Left.SetOp == q.SetOp)
+	p.text(" ")
+	p.text(string(q.SetOp))
+	if q.All {
+		p.text(" ALL")
+	}
+	p.text(" ")
+	p.side(q.Right, false)
+}
+
+// side brackets a side of a set operation only where it must, so that a long chain stays flat.
+func (p *printer) side(q *plan.Query, chained bool) {
+	if q.With != nil || q.OrderBy != nil || q.Limit != nil || q.Offset != nil || q.Left != nil && !chained {
+		p.subquery(q)
+	} else {
+		p.query(q)
+	}
+}
+
+func (p *printer) values(q *plan.Query) {
+	p.text("SELECT * FROM (VALUES ")
+	for i, row := range q.Rows {
+		p.comma(i)
+		p.bracketed(row, ", ")
+	}
+	p.text(") v")
+	p.columnNames(len(q.Outputs))
+}
+
+func (p *printer) columnNames(count int) {
+	p.text("(")
+	for i := range count {
+		p.comma(i)
+		p.numbered("c", i+1)
+	}
+	p.text(")")
+}
+
+func (p *printer) selection(q *plan.Query) {
+	p.text("SELECT ")
+	if q.Distinct {
+		p.text("DISTINCT ")
+	}
+	if q.DistinctOn != nil {
+		p.text("DISTINCT ON (")
+		for i, o := range q.DistinctOn {
+			p.comma(i)
+			p.sortKey(o)
+		}
+		p.text(") ")
+	}
+	printed := 0
+	for i, out := range q.Outputs {
+		if out.Expr != nil {
+			p.comma(printed)
+			p.expr(out.Expr)
+			p.numbered(" AS c", i+1)
+			printed++
+		}
+	}
+	if printed == 0 {
+		p.text("1 AS c0")
+	}
+	for i, s := range q.From {
+		if p.comma(i); i == 0 {
+			p.text(" FROM ")
+		}
+		p.source(s)
+	}
+	p.clause(" WHERE ", q.Where)
+	p.groupBy(q)
+	p.clause(" HAVING ", q.Having)
+}
+
+func (p *printer) clause(keyword string, e *plan.Expr) {
+	if e != nil {
+		p.text(keyword)
+		p.expr(e)
+	}
+}
+
+func (p *printer) groupBy(q *plan.Query) {
+	switch {
+	case q.Sets != nil:
+		p.text(" GROUP BY GROUPING SETS (")
+		for i, set := range q.Sets {
+			p.comma(i)
+			p.text("(")
+			for j, key := range set {
+				p.comma(j)
+				p.expr(q.Keys[key])
+			}
+			p.text(")")
+		}
+		p.text(")")
+	case q.Keys != nil:
+		p.text(" GROUP BY ")
+		p.list(q.Keys, ", ")
+	case q.Grouped && q.Having == nil && !hasAggregate(q):
+		p.text(" GROUP BY ()")
+	}
+}
+
+func hasAggregate(q *plan.Query) (found bool) {
+	q.EachResult(func(e *plan.Expr) { found = found || e.Has((*plan.Expr).IsAggregate) })
+	return found
+}
+
+func (p *printer) source(s *plan.Source) {
+	if s.Rel != nil {
+		p.rel(s.Rel)
+		return
+	}
+	p.source(s.Left)
+	if s.On == nil {
+		p.text(" CROSS")
+	}
+	p.text(" ")
+	p.text(string(s.Join))
+	p.text(" ")
+	if s.Right.Rel != nil {
+		p.rel(s.Right.Rel)
+	} else {
+		p.text("(")
+		p.source(s.Right)
+		p.text(")")
+	}
+	p.clause(" ON ", s.On)
+}
+
+func (p *printer) rel(rel *plan.Rel) {
+	if rel.Lateral {
+		p.text("LATERAL ")
+	}
+	switch {
+	case rel.Table != nil:
+		p.qualifiedName(rel.Table.Schema, rel.Table.Name)
+	case rel.CTE != nil:
+		p.numbered("w", p.ctes.of(rel.CTE))
+	case rel.Query != nil:
+		p.subquery(rel.Query)
+	case len(rel.Calls) == 1:
+		p.expr(rel.Calls[0])
+	default:
+		p.text("ROWS FROM ")
+		p.bracketed(rel.Calls, ", ")
+	}
+	if rel.Ordinality {
+		p.text(" WITH ORDINALITY")
+	}
+	p.numbered(" t", p.rels.of(rel))
+	if rel.Calls != nil {
+		p.columnNames(len(rel.Columns))
+	}
+}
+
+func (p *printer) orderBy(keyword string, orders []plan.Order) {
+	for i, o := range orders {
+		if p.comma(i); i == 0 {
+			p.text(keyword)
+		}
+		if p.sortKey(o); o.Desc {
+			p.text(" DESC")
+		}
+		switch {
+		case p.Native && o.NullsFirst == o.Desc:
+		case o.NullsFirst:
+			p.text(" NULLS FIRST")
+		default:
+			p.text(" NULLS LAST")
+		}
+	}
+}
+
+func (p *printer) sortKey(o plan.Order) {
+	if o.Expr != nil {
+		p.expr(o.Expr)
+	} else {
+		p.numbered("", o.Output+1)
+	}
+}
+
+func (p *printer) page(q *plan.Query) {
+	if q.WithTies {
+		p.clause(" OFFSET ", q.Offset)
+		p.clause(" FETCH FIRST (", q.Limit)
+		p.text(") ROWS WITH TIES")
+		return
+	}
+	p.clause(" LIMIT ", q.Limit)
+	p.clause(" OFFSET ", q.Offset)
+	if q.Fenced && q.Offset == nil {
+		p.text(" OFFSET 0")
+	}
+}
