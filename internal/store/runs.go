@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -120,13 +121,22 @@ func (s *Store) Cancel(ctx context.Context, owner, id string) error {
 	return err
 }
 
-// Renew extends the leases of a server's runs, and lists those that are still
-// wanted: not canceled, and not deleted with their conversation.
-func (s *Store) Renew(ctx context.Context, server string) (wanted []string, err error) {
-	if _, err := s.exec(ctx, `UPDATE weir_state_runs SET lease = $2 WHERE status = 'running' AND server = $1`, server, leaseEnd()); err != nil {
+// Renew extends the leases of runs, and lists those that nobody wants any more:
+// canceled, or deleted with their conversation.
+func (s *Store) Renew(ctx context.Context, ids []string) (unwanted []string, err error) {
+	marks, args := make([]string, len(ids)), make([]any, len(ids))
+	for i, id := range ids {
+		marks[i], args[i] = "$"+strconv.Itoa(i+1), id
+	}
+	among := `id IN (` + strings.Join(marks, ", ") + `)`
+	if _, err := s.exec(ctx, `UPDATE weir_state_runs SET lease = $`+strconv.Itoa(len(ids)+1)+` WHERE finished_at = 0 AND `+among, append(args, leaseEnd())...); err != nil {
 		return nil, err
 	}
-	return list(ctx, s, scanOne[string], `SELECT id FROM weir_state_runs WHERE status = 'running' AND server = $1 AND NOT canceled`, server)
+	wanted, err := list(ctx, s, scanOne[string], `SELECT id FROM weir_state_runs WHERE NOT canceled AND `+among, args...)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.Contains(wanted, id) }), nil
 }
 
 // Recover marks as interrupted the runs that an earlier process left, without

@@ -76,12 +76,12 @@ func TestRuns(t *testing.T) {
 			t.Fatal("a refused question used the quota")
 		}
 
-		if wanted, _ := s.Renew(ctx, "a"); !slices.Equal(wanted, []string{second.ID}) {
-			t.Fatal(wanted)
+		if unwanted, err := s.Renew(ctx, []string{second.ID, "gone"}); !slices.Equal(unwanted, []string{"gone"}) {
+			t.Fatal(unwanted, err)
 		}
 		ok(t, s.Cancel(ctx, "ana", second.ID))
-		if wanted, _ := s.Renew(ctx, "a"); len(wanted) != 0 {
-			t.Fatal(wanted)
+		if unwanted, _ := s.Renew(ctx, []string{second.ID}); len(unwanted) != 1 {
+			t.Fatal(unwanted)
 		}
 
 		_, err = s.exec(ctx, `UPDATE weir_state_runs SET lease = 1`)
