@@ -31,6 +31,7 @@ type Config struct {
 	APIs      map[string]APIConfig `yaml:"apis"`
 	Model     ModelConfig          `yaml:"model"`
 	Auth      AuthConfig           `yaml:"auth"`
+	Server    ServerConfig         `yaml:"server"`
 	// State is a file's path, or a postgres:// URL that several servers share.
 	State string `yaml:"state"`
 
@@ -107,7 +108,37 @@ type OIDCConfig struct {
 	Issuer    string            `yaml:"issuer"`
 	Audience  string            `yaml:"audience"`
 	RoleClaim string            `yaml:"role_claim"`
-	Attrs     map[string]string `yaml:"attrs"` // attribute: claim
+	Attrs     map[string]string `yaml:"attrs"`    // attribute: claim
+	IDClaim   string            `yaml:"id_claim"` // sub
+	// The page's login. ClientID defaults to Audience, and Scopes are asked for beside openid.
+	ClientID     string   `yaml:"client_id"`
+	ClientSecret string   `yaml:"client_secret"`
+	Scopes       []string `yaml:"scopes"`
+}
+
+// ServerConfig tunes weir serve; docs/server.md has the defaults. A Gateway does not read it.
+type ServerConfig struct {
+	URL   string     `yaml:"url"`   // at which callers reach the server
+	Hosts []string   `yaml:"hosts"` // other names that it answers to
+	TLS   *TLSConfig `yaml:"tls"`
+
+	CallsPerCaller     int           `yaml:"calls_per_caller"`
+	MaxCalls           int           `yaml:"max_calls"`
+	QuestionsPerCaller int           `yaml:"questions_per_caller"`
+	MaxQuestions       int           `yaml:"max_questions"`
+	QuestionTimeout    time.Duration `yaml:"question_timeout"`
+	ClientTimeout      time.Duration `yaml:"client_timeout"`
+	StopTimeout        time.Duration `yaml:"stop_timeout"`
+	SessionLifetime    time.Duration `yaml:"session_lifetime"`
+	Retention          time.Duration `yaml:"retention"` // of answers and their rows
+	AuditRetention     time.Duration `yaml:"audit_retention"`
+	LogRequests        bool          `yaml:"log_requests"`
+}
+
+// TLSConfig names a certificate chain and its key, as PEM files.
+type TLSConfig struct {
+	Cert string `yaml:"cert"`
+	Key  string `yaml:"key"`
 }
 
 // ConfigError is a mistake in a Config, with its File and Line if it was loaded from one.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -135,6 +137,11 @@ func (db *database) read() (err error) {
 	if err != nil {
 		return err
 	}
+	// A server's state holds every caller's answers, and may share a database with the data.
+	if slices.ContainsFunc(cat.Tables, isState) {
+		rest := *cat
+		rest.Tables, cat = slices.DeleteFunc(slices.Clone(cat.Tables), isState), &rest
+	}
 	if old := db.schema.Load(); old != nil && reflect.DeepEqual(old.catalog, cat) {
 		return nil
 	}
@@ -156,6 +163,8 @@ func (db *database) read() (err error) {
 	db.schema.Store(s)
 	return nil
 }
+
+func isState(t *catalog.Table) bool { return strings.HasPrefix(t.Name, "weir_state_") }
 
 // place gives a policy's mistake its line.
 func (c *Config) place(err error, under ...string) error {

@@ -126,6 +126,15 @@ func (g *Gateway) scopes(ctx context.Context, caller Caller) (up []scope, down [
 	return up, down, nil
 }
 
+// Databases names the databases that exist for a caller.
+func (g *Gateway) Databases(caller Caller) []string {
+	gr, err := g.grant(caller)
+	if err != nil {
+		return []string{}
+	}
+	return databaseNames(g.visible(gr))
+}
+
 func databaseNames(databases []*database) []string {
 	names := make([]string, len(databases))
 	for i, db := range databases {

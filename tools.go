@@ -125,14 +125,25 @@ func defineQuery(g *Gateway, gr grant) (Tool, bool) {
 // ParseRequest reads the query tool's arguments. Its error is an *Error.
 func ParseRequest(args json.RawMessage) (Request, error) {
 	var a struct {
-		SQL      string         `json:"sql"`
-		Query    jsontext.Value `json:"query"`
-		Database string         `json:"database"`
+		SQL      string                    `json:"sql"`
+		Query    jsontext.Value            `json:"query"`
+		Database string                    `json:"database"`
+		Params   map[string]jsontext.Value `json:"params"`
 	}
 	if err := readArguments(args, &a, `{"sql":"SELECT ..."} or {"query":{"from":...}}`); err != nil {
 		return Request{}, err
 	}
 	r := Request{SQL: a.SQL, Query: json.RawMessage(a.Query), Database: a.Database}
+	if len(a.Params) > 0 {
+		r.Params = map[string]any{}
+	}
+	for name, text := range a.Params {
+		var value any
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()        // float64 would round a long id
+		_ = decoder.Decode(&value) // it was valid a moment ago
+		r.Params[name] = value
+	}
 	// Models often put a JSON query, or SQL, in a string under "query", or fill both keys.
 	var text string
 	if a.Query.Kind() == '"' && jsonv2.Unmarshal(a.Query, &text) == nil {

@@ -179,11 +179,15 @@ func (d *decoder) decodeScalar(n *yaml.Node, v reflect.Value) error {
 			v.Set(reflect.ValueOf(plainValue(text)))
 		}
 	case v.Type() == reflect.TypeFor[time.Duration]():
-		duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-		if err != nil {
-			return errors.New("expected a length of time with its unit, such as 15s or 2m")
+		text, scale := strings.ReplaceAll(text, " ", ""), time.Duration(1)
+		if days, ok := strings.CutSuffix(text, "d"); ok && len(days) <= 5 {
+			text, scale = days+"h", 24
 		}
-		v.SetInt(int64(duration))
+		duration, err := time.ParseDuration(text)
+		if err != nil {
+			return errors.New("expected a length of time with its unit, such as 15s, 2m or 30d")
+		}
+		v.SetInt(int64(duration * scale))
 	case v.CanInt():
 		number, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
 		if err != nil {
