@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir"
+	"github.com/weir/weir/engine"
+	"github.com/weir/weir/internal/catalog"
+	"github.com/weir/weir/internal/core"
+)
+
+// checkReport is what weir check found.
+type checkReport struct {
+	OK        bool             `json:"ok"`
+	Databases []databaseReport `json:"databases"`
+	Roles     []string         `json:"roles"`
+	Tables    []weir.TableInfo `json:"tables,omitempty"` // that --role sees
+	Warnings  []string         `json:"warnings"`
+}
+
+type databaseReport struct {
+	Name   string `json:"name"`
+	Engine string `json:"engine"`
+	Tables int    `json:"tables"`
+	// CanWrite lists the ways in which the read credential could write.
+	CanWrite []string `json:"can_write"`
+	Error    string   `json:"error,omitempty"`
+
+	catalog *catalog.Catalog
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Verify the configuration, the connections and the credentials; with --role, show what it sees",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := a.check(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if a.format == "json" {
+				err = a.printJSON(report)
+			} else {
+				a.printCheck(report)
+			}
+			if err == nil && !report.OK {
+				return exitStatus(exitFailed)
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) check(ctx context.Context) (*checkReport, error) {
+	config, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	var caller weir.Caller
+	if a.role != "" {
+		if caller, err = a.caller(config); err != nil {
+			return nil, err
+		}
+	}
+	engines, err := a.engines(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	defer closeEngines(engines)
+	report := &checkReport{OK: true, Roles: append([]string{}, slices.Sorted(maps.Keys(config.Roles))...), Warnings: []string{}}
+	read := map[string]engine.Engine{}
+	for _, name := range slices.Sorted(maps.Keys(engines)) {
+		db := checkDatabase(ctx, name, engines[name])
+		report.Databases, report.OK = append(report.Databases, db), report.OK && db.Error == ""
+		read[name] = alreadyRead{engines[name], db.catalog}
+	}
+	g, err := weir.New(ctx, weir.Options{Config: *config, Engines: read})
+	if err != nil {
+		return nil, err
+	}
+	defer g.Close()
+	if err := g.Refresh(ctx); err != nil && report.OK { // New does not wait for a slow one
+		return nil, err
+	}
+	if config.Roles == nil {
+		report.Warnings = append(report.Warnings, "no roles are configured, so every caller reads all that the credential can")
+	}
+	if a.role != "" && report.OK {
+		if report.Tables, err = g.Tables(ctx, caller); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+func checkDatabase(ctx context.Context, name string, e engine.Engine) databaseReport {
+	db := databaseReport{Name: name, Engine: e.Dialect().Name}
+	var err error
+	if db.catalog, err = e.Catalog(ctx); err == nil {
+		db.Tables = len(db.catalog.Tables)
+		db.CanWrite, err = e.Privileges(ctx)
+	}
+	if err != nil {
+		// Only the operator reads this, and no query has run, so the database's words hold no data.
+		e := core.AsError(err)
+		if db.Error = e.Message; e.Unwrap() != nil {
+			db.Error += ": " + e.Unwrap().Error()
+		}
+	}
+	db.CanWrite = append([]string{}, db.CanWrite...)
+	return db
+}
+
+// alreadyRead is an engine whose catalog was read, or failed, a moment ago. Its owner closes it.
+type alreadyRead struct {
+	engine.Engine
+	catalog *catalog.Catalog
+}
+
+func (e alreadyRead) Catalog(context.Context) (*catalog.Catalog, error) {
+	if e.catalog == nil {
+		return nil, core.Errorf(core.Unavailable, "the database cannot be reached")
+	}
+	return e.catalog, nil
+}
+
+func (alreadyRead) Close() error { return nil }
+
+func (a *app) printCheck(report *checkReport) {
+	for _, db := range report.Databases {
+		if db.Error != "" {
+			a.printf("FAIL  database %s: %s\n", db.Name, db.Error)
+			continue
+		}
+		a.printf("ok    database %s: %s, %s\n", db.Name, db.Engine, count(db.Tables, "table"))
+		if len(db.CanWrite) == 0 {
+			a.printf("ok    database %s: the credential cannot write\n", db.Name)
+		} else {
+			a.printf("warn  database %s: the credential could write (%s). Weir only reads with it, but a read-only one is safer\n", db.Name, strings.Join(db.CanWrite, "; "))
+		}
+	}
+	if report.OK {
+		a.printf("ok    configuration: %s\n", strings.TrimSpace(count(len(report.Roles), "role")+" "+strings.Join(report.Roles, ", ")))
+	}
+	for _, warning := range report.Warnings {
+		a.printf("warn  %s\n", warning)
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/mcp"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve MCP over standard input and output",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.format = "table" // standard output is for the protocol alone, so errors go to standard error
+			g, caller, err := a.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer g.Close()
+			return mcp.Serve(cmd.Context(), g, caller, a.stdin, a.stdout)
+		},
+	}
+}
