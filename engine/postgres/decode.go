@@ -103,7 +103,7 @@ func (d *decoder) decode(values [][]byte) (row []any, err error) {
 		if errors.Is(err, engine.ErrRowTooLarge) {
 			return nil, err
 		} else if err != nil {
-			return nil, sqlstate.Error(undefinedColumn, err)
+			return nil, sqlstate.Error(undefinedColumn, errors.Join(err, engine.ErrSchemaChanged))
 		}
 	}
 	return row, nil

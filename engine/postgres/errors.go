@@ -47,6 +47,9 @@ func translate(err error) *core.Error {
 	if state(err) == queryCanceled {
 		return engine.TimedOut().Because(err)
 	}
+	if stateIn(err, "42P01", undefinedColumn, "42883", "42704", "42804", "3F000") {
+		return sqlstate.Error(state(err), errors.Join(err, engine.ErrSchemaChanged))
+	}
 	return sqlstate.Error(state(err), err)
 }
 

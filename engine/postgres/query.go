@@ -31,15 +31,21 @@ const (
 		`pg_catalog.set_config('plan_cache_mode','force_custom_plan',true)`
 	settingsAndStyles = settings + `,pg_catalog.set_config('client_encoding','UTF8',true),pg_catalog.set_config('DateStyle','ISO',true),` +
 		`pg_catalog.set_config('IntervalStyle','postgres',true),pg_catalog.set_config('standard_conforming_strings','on',true)`
+	// From version 19, an aggregate could run before the join that drops forbidden rows.
+	lateAggregates = `,pg_catalog.set_config('enable_eager_aggregate','off',true)`
 )
 
 // settingsFor leaves out the styles where the server reports that it has them already.
 func settingsFor(conn *pgconn.PgConn) string {
+	sql := settingsAndStyles
 	if conn.ParameterStatus("client_encoding") == "UTF8" && strings.HasPrefix(conn.ParameterStatus("DateStyle"), "ISO") &&
 		conn.ParameterStatus("IntervalStyle") == "postgres" && conn.ParameterStatus("standard_conforming_strings") == "on" {
-		return settings
+		sql = settings
 	}
-	return settingsAndStyles
+	if conn.ParameterStatus("server_version") >= "19" {
+		sql += lateAggregates
+	}
+	return sql
 }
 
 // Query runs the statement in a read-only transaction of its own, in one round trip.

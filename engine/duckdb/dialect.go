@@ -1,0 +1,5 @@
+package duckdb
+
+import "github.com/weir/weir/internal/emit"
+
+var dialect = &emit.Dialect{Name: "duckdb"}
