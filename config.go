@@ -29,6 +29,7 @@ type Config struct {
 	// Functions allows more functions, such as "public.slug(text) -> text".
 	Functions []string             `yaml:"functions"`
 	APIs      map[string]APIConfig `yaml:"apis"`
+	Examples  []Example            `yaml:"examples"`
 	Model     ModelConfig          `yaml:"model"`
 	Auth      AuthConfig           `yaml:"auth"`
 	Server    ServerConfig         `yaml:"server"`
@@ -48,7 +49,7 @@ type DatabaseConfig struct {
 	Notes         []Note `yaml:"notes"`
 }
 
-// Note is a text file that tells a model about a database. In YAML a path alone will do.
+// Note is a text file, or a folder of Markdown files, that tells a model about a database. In YAML a path alone will do.
 type Note struct {
 	Path string `yaml:"path,shorthand"`
 	// Roles, unless nil, are the only ones that get the note.
@@ -63,22 +64,23 @@ type Limits struct {
 	MaxSteps        int           `yaml:"max_steps"`          // model calls for a question; 7
 	MaxCallsPerStep int           `yaml:"max_calls_per_step"` // tool calls in one step; 4
 	DailyQuestions  int           `yaml:"daily_questions"`    // for each caller of a server; no limit
+
+	// What the analyst shows a model.
+	ReceiptRows      int `yaml:"receipt_rows"`       // of a result; 30
+	ReceiptCellChars int `yaml:"receipt_cell_chars"` // of a cell; 40
+	ReceiptAPIChars  int `yaml:"receipt_api_chars"`  // of an API's reply; 6,000
+	SchemaBytes      int `yaml:"schema_bytes"`       // of the schema; 16,000
+	NotesBytes       int `yaml:"notes_bytes"`        // of notes and API docs; 12,000
 }
 
-// APIConfig is an HTTP API that may be read with GET.
-type APIConfig struct {
-	URL     string            `yaml:"url"`
-	Headers map[string]string `yaml:"headers"`
-	Docs    string            `yaml:"docs"`
-	Roles   []string          `yaml:"roles"`
-	Allow   []APIRule         `yaml:"allow"`
-}
-
-// APIRule makes one path of an API reachable.
-type APIRule struct {
-	Path  string            `yaml:"path"`
-	Query map[string]string `yaml:"query"` // parameter: the pattern of its values
-	Set   map[string]string `yaml:"set"`   // parameter: its forced value, such as caller.tenant
+// Example is a question with the query that answers it. A model is shown the closest
+// ones, and only those that compile for its caller.
+type Example struct {
+	Question string `yaml:"question"`
+	SQL      string `yaml:"sql"`
+	Database string `yaml:"database"`
+	// Roles, unless nil, are the only ones that get the example.
+	Roles []string `yaml:"roles"`
 }
 
 // ModelConfig chooses the model that answers questions.
@@ -196,7 +198,8 @@ func (c *Config) check() error {
 	if _, err := time.LoadLocation(c.Timezone); err != nil || c.Timezone == "Local" {
 		return c.ErrorAt(fmt.Errorf("%q is not a time zone; use a name such as Europe/Berlin", c.Timezone), "timezone")
 	}
-	if l := c.Limits; min(l.MaxRows, l.MaxBytes, l.MaxSteps, l.MaxCallsPerStep, l.DailyQuestions) < 0 || l.Timeout < 0 {
+	if l := c.Limits; min(l.MaxRows, l.MaxBytes, l.MaxSteps, l.MaxCallsPerStep, l.DailyQuestions,
+		l.ReceiptRows, l.ReceiptCellChars, l.ReceiptAPIChars, l.SchemaBytes, l.NotesBytes) < 0 || l.Timeout < 0 {
 		return c.ErrorAt(errors.New("a limit cannot be negative"), "limits")
 	}
 	if m := c.Model.Mode; m != "" && m != "tools" && m != "actions" {
@@ -228,7 +231,10 @@ func (c *Config) checkRoleNames() error {
 		}
 	}
 	for _, name := range sortedKeys(c.APIs) {
-		known(c.APIs[name].Roles, "apis", name, "roles")
+		known(slices.DeleteFunc(slices.Clone(c.APIs[name].Roles), func(role string) bool { return role == "*" }), "apis", name, "roles")
+	}
+	for i, example := range c.Examples {
+		known(example.Roles, "examples", fmt.Sprint(i), "roles")
 	}
 	for i, token := range c.Auth.Tokens {
 		if token.Role != "" || c.Roles != nil {
@@ -242,6 +248,11 @@ func (l Limits) withDefaults() Limits {
 	l.MaxRows = cmp.Or(l.MaxRows, 1000)
 	l.MaxBytes = cmp.Or(l.MaxBytes, 1_000_000)
 	l.Timeout = cmp.Or(l.Timeout, 15*time.Second)
+	l.ReceiptRows = cmp.Or(l.ReceiptRows, 30)
+	l.ReceiptCellChars = cmp.Or(l.ReceiptCellChars, 40)
+	l.ReceiptAPIChars = cmp.Or(l.ReceiptAPIChars, 6000)
+	l.SchemaBytes = cmp.Or(l.SchemaBytes, 16_000)
+	l.NotesBytes = cmp.Or(l.NotesBytes, 12_000)
 	l.MaxSteps = cmp.Or(l.MaxSteps, 7)
 	l.MaxCallsPerStep = cmp.Or(l.MaxCallsPerStep, 4)
 	return l

@@ -43,6 +43,7 @@ type Event struct {
 type Gateway struct {
 	config    Config
 	databases []*database // by name
+	apis      []api       // by name
 	policy    func(Caller) (Role, error)
 	onQuery   func(context.Context, Event)
 	stop      context.CancelFunc // ends catalog loads
@@ -61,6 +62,9 @@ func New(ctx context.Context, options Options) (*Gateway, error) {
 		return nil, g.config.ErrorAt(errors.New("give roles or a policy function, not both"), "roles")
 	}
 	if err := g.config.check(); err != nil {
+		return nil, err
+	}
+	if err := g.openAPIs(); err != nil {
 		return nil, err
 	}
 	for _, name := range sortedKeys(options.Engines) {

@@ -1,6 +1,10 @@
 package weir
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,14 +20,39 @@ type note struct {
 func (c *Config) readNotes(database string) ([]note, error) {
 	var notes []note
 	for i, n := range c.Databases[database].Notes {
-		text, err := yamlfile.ReadText(n.Path)
+		text, err := readProse(n.Path)
 		if err != nil {
 			return nil, c.ErrorAt(err, "databases", database, "notes", strconv.Itoa(i))
 		}
-		text = strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), "\uFFFD")
-		notes = append(notes, note{strings.TrimSpace(text), n.Roles})
+		notes = append(notes, note{text, n.Roles})
 	}
 	return notes, nil
+}
+
+// readProse reads a text file, or the Markdown files under a folder, in the order of their names.
+func readProse(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		text, err := yamlfile.ReadText(path)
+		return strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), "\uFFFD")), err
+	}
+	var texts []string
+	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil, name == ".":
+			return err
+		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			return fs.SkipDir
+		case strings.HasPrefix(entry.Name(), "."), entry.IsDir(), !strings.EqualFold(filepath.Ext(name), ".md"):
+			return nil
+		}
+		text, err := readProse(filepath.Join(path, name))
+		texts = append(texts, text)
+		return err
+	})
+	if err == nil && texts == nil {
+		err = errors.New("the folder has no .md file")
+	}
+	return strings.Join(texts, "\n\n"), err
 }
 
 // Notes is the text of the operator's notes that this caller may read.

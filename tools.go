@@ -35,6 +35,7 @@ var tools = []tool{
 	{"find_tables", defineFindTables, (*Gateway).findTables},
 	{"describe_tables", defineDescribeTables, (*Gateway).describeTables},
 	{"query", defineQuery, (*Gateway).queryTool},
+	{"get_api", defineGetAPI, (*Gateway).getAPITool},
 }
 
 // Tools are the tools to offer this caller's model. They only read.

@@ -22,6 +22,7 @@ var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) er
 
 // Reply is an API's answer, with its secrets removed.
 type Reply struct {
+	API string
 	// Request is "GET /path?a=b", without the forced parameters.
 	Request string
 	// Body is the whole reply. One that is not JSON becomes a JSON string.
@@ -61,7 +62,7 @@ func (a *API) Get(ctx context.Context, caller core.Caller, path string, params m
 			return nil, err
 		}
 		if resp.StatusCode/100 == 2 {
-			reply := &Reply{Request: first.String(), Body: a.clean(body)}
+			reply := &Reply{API: a.name, Request: first.String(), Body: a.clean(body)}
 			reply.Table, reply.Rest = tabulate(reply.Body, req.route.List)
 			reply.Table.Truncated = partial(reply, resp, first) || partial(reply, resp, req)
 			return reply, nil

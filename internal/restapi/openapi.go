@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 )
 
 // Draft makes an allow list and Markdown docs from the GET operations of an OpenAPI 3 or Swagger 2
@@ -99,6 +99,13 @@ func draftRoute(path string, params []node) (route Route, lines, notes []string)
 type node struct{ root, value any }
 
 func (n node) child(key string) any {
+	if object, ok := n.value.(map[any]any); ok { // YAML reads a status such as 200 as a number
+		for k, value := range object {
+			if fmt.Sprint(k) == key {
+				return value
+			}
+		}
+	}
 	object, _ := n.value.(map[string]any)
 	return object[key]
 }
