@@ -241,6 +241,9 @@ func (w *schemaWriter) add(f found) bool {
 	return true
 }
 
+// SchemaCut is in the text of a Schema that leaves tables out, and so depends on its question.
+const SchemaCut = "more tables are not shown; use find_tables and describe_tables."
+
 // Schema describes the caller's tables for a prompt, in at most budget bytes (24,000 if it is 0).
 // If they all fit, the text is the same for every question, so a provider can cache it.
 // Otherwise it has those that best match the question, and ends by saying how many are left out.
@@ -268,7 +271,7 @@ func (g *Gateway) Schema(ctx context.Context, caller Caller, question string, bu
 		return string(w.text) + tail, nil
 	}
 
-	const more = "-- %d more tables are not shown; use find_tables and describe_tables.\n"
+	const more = "-- %d " + SchemaCut + "\n"
 	w = schemaWriter{budget: budget - len(tail) - len(more) - 8, several: several}
 	misses := 0 // a few wide tables should not keep out the narrow ones after them
 	for _, text := range []string{question, ""} {
