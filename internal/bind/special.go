@@ -62,6 +62,7 @@ func (b *binder) metric(s *scope, call *syntax.Expr) *plan.Expr {
 	over := scopeOf(scans[0])
 	over.query = s.query
 	e := b.exprAt(over, m.Expr.Copy(func(e *syntax.Expr) { e.Pos = call.Pos }), s.place)
+	e.Named = m
 	e.Walk(func(part *plan.Expr) {
 		if part.IsAggregate() {
 			part.Options.Metric = scans[0]

@@ -69,7 +69,7 @@ func NewIndex(v *View) *Index {
 			return found
 		}
 		// "orders" is a better match for the word than "orders_archive_2019" is.
-		for _, stem := range add(t.Name, inName/float32(math.Sqrt(float64(max(len(words(t.Name)), 1))))) {
+		for _, stem := range add(t.Name, inName/float32(math.Sqrt(float64(max(len(Words(t.Name)), 1))))) {
 			inNames[stem] = true
 		}
 		add(t.Schema, inSchema)
@@ -223,7 +223,7 @@ func (x *Index) variants(stem string) map[string]float32 {
 
 // stemsOf gives the distinct stems of the words in text. Common words count only where there is no other.
 func stemsOf(text string) []string {
-	all := words(text)
+	all := Words(text)
 	telling := slices.DeleteFunc(slices.Clone(all), english.IsStopWord)
 	if len(telling) == 0 {
 		telling = all
@@ -238,8 +238,8 @@ func stemsOf(text string) []string {
 	return stems
 }
 
-// words splits prose, snake_case and camelCase into lower-case words. Each Han character is one.
-func words(text string) []string {
+// Words splits prose, snake_case and camelCase into lower-case words. Each Han character is one.
+func Words(text string) []string {
 	var found []string
 	runes := []rune(text)
 	start := 0

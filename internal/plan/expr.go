@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/funcs"
 	"github.com/weir/weir/internal/syntax"
@@ -53,6 +54,8 @@ type Expr struct {
 	Options   *CallOptions
 	Query     *Query
 	Modifiers []int
+	// Named is the metric that the whole expression was written out from, if any.
+	Named *catalog.Metric
 }
 
 // CallOptions are the clauses of an aggregate or window call.
