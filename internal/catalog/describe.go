@@ -53,7 +53,7 @@ func (v *View) describe(t *Table, d detail) string {
 	b.WriteString(t.Kind.String() + " " + t.written())
 	endLine(t.Comment)
 	for _, c := range t.Columns {
-		b.WriteString("  " + written(c.Name) + " " + c.Type.String())
+		b.WriteString("  " + Written(c.Name) + " " + c.Type.String())
 		if def := c.Type.Def; def != nil && len(def.Labels) > 0 {
 			b.WriteString(" (" + list(def.Labels, d.labels, func(l string) string { return "'" + Shorten(strings.ReplaceAll(l, "'", "''"), 200) + "'" }) + ")")
 		}
@@ -70,7 +70,7 @@ func (v *View) describe(t *Table, d detail) string {
 			b.WriteString(" masked")
 		}
 		if c.Currency != "" {
-			b.WriteString(", money in the currency of " + written(c.Currency))
+			b.WriteString(", money in the currency of " + Written(c.Currency))
 		}
 		endLine(c.Comment)
 	}
@@ -101,10 +101,10 @@ func (t *Table) ColumnList(budget int) string {
 	for ; n < len(t.Columns) && budget > 0; n++ {
 		budget -= len(t.Columns[n].Name) + 2
 	}
-	return list(t.Columns, n, func(c Column) string { return written(c.Name) })
+	return list(t.Columns, n, func(c Column) string { return Written(c.Name) })
 }
 
-func names(columns []string) string { return list(columns, len(columns), written) }
+func names(columns []string) string { return list(columns, len(columns), Written) }
 
 func list[T any](items []T, limit int, show func(T) string) string {
 	var shown []string
@@ -136,8 +136,8 @@ func wordSet(words string) map[string]bool {
 	return set
 }
 
-// written is a name as a query must write it. Case alone needs no quotes, since names match without it.
-func written(name string) string {
+// Written is a name as a query must write it. Case alone needs no quotes, since names match without it.
+func Written(name string) string {
 	if plainName.MatchString(name) && !reserved[strings.ToLower(name)] {
 		return name
 	}
@@ -146,9 +146,9 @@ func written(name string) string {
 
 func (t *Table) written() string {
 	if t.Label == t.Name {
-		return written(t.Name)
+		return Written(t.Name)
 	}
-	return written(t.Schema) + "." + written(t.Name)
+	return Written(t.Schema) + "." + Written(t.Name)
 }
 
 func blank(r rune) rune {
