@@ -89,6 +89,18 @@ type ModelConfig struct {
 	Name     string `yaml:"name"`
 	URL      string `yaml:"url"`
 	Mode     string `yaml:"mode"` // "tools" or "actions"
+	APIKey   string `yaml:"api_key"`
+
+	Timeout     time.Duration `yaml:"timeout"`      // of one call; 200s
+	MaxTokens   int           `yaml:"max_tokens"`   // of one reply
+	ContextSize int           `yaml:"context_size"` // for ollama and local
+	Temperature *float64      `yaml:"temperature"`
+	// ToolCalls, if false, has the model write fenced directives instead. It is false by default for local.
+	ToolCalls *bool `yaml:"tool_calls"`
+	// Constraint is how compatible sends the action language: "schema", "grammar" or "none".
+	Constraint string `yaml:"constraint"`
+	// Fallback gets the questions that an actions model hands back.
+	Fallback *ModelConfig `yaml:"fallback"`
 }
 
 // AuthConfig says how a server knows its callers.
