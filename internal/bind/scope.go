@@ -123,7 +123,7 @@ func (s *scope) named(name string, pos core.Pos) *node {
 			var found *node
 			for _, top := range s.nodes {
 				top.eachNamed(func(n *node) {
-					if !match(n.name, name) && (len(name) <= len(n.name) || !match(n.schema+"."+n.name, name)) {
+					if !match(n.name, name) && (n.schema == "" || len(name) <= len(n.name) || !match(n.schema+"."+n.name, name)) {
 						return
 					}
 					if found != nil {

@@ -71,6 +71,8 @@ type Column struct {
 
 	// Currency, set only in a View, names the column that holds this amount's currency.
 	Currency string
+	// Rate, set only in a View, means that an amount multiplied by the column is in one common currency.
+	Rate bool
 	// Masked, set only in a View, means that the caller gets a mask's value.
 	Masked bool
 }

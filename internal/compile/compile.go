@@ -9,6 +9,8 @@ import (
 	"github.com/weir/weir/internal/bind"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/emit"
+	"github.com/weir/weir/internal/grain"
+	"github.com/weir/weir/internal/jsonquery"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/policy"
 	"github.com/weir/weir/internal/sqlquery"
@@ -46,7 +48,8 @@ func SQL(env Env, text string) (*Query, error) {
 
 // JSON compiles a JSON query.
 func JSON(env Env, text string) (*Query, error) {
-	return nil, core.Errorf(core.Unsupported, "the compiler is not built yet")
+	tree, err := jsonquery.Read(env.View.View, env.View.Env("", nil).Funcs, text)
+	return located(env, text, tree, err)
 }
 
 // located compiles what a reader gave, and gives any error or warning its line and column in text.
@@ -76,6 +79,9 @@ func Tree(env Env, tree *syntax.Query) (*Query, error) {
 		return nil, err
 	}
 	q := describe(p)
+	if q.Warnings, err = grain.Check(p); err != nil {
+		return nil, err
+	}
 	if err := env.View.Scope(p, env.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences}); err != nil {
 		return nil, err
 	}

@@ -140,6 +140,13 @@ func describeTable(t *catalog.Table, m TableMeaning) *ConfigError {
 		}
 		t.Column(found[0]).Currency = found[1]
 	}
+	rates, err := columnsNamed(t, m.Rates...)
+	if err != nil {
+		return &ConfigError{[]string{"rates"}, err}
+	}
+	for _, name := range rates {
+		t.Column(name).Rate = true
+	}
 	switch key, err := columnsNamed(t, m.Key...); {
 	case err != nil:
 		return &ConfigError{[]string{"key"}, err}

@@ -38,6 +38,7 @@ type TableMeaning struct {
 	Description string            `yaml:"description"`
 	Columns     map[string]string `yaml:"columns"` // column: description
 	Money       map[string]string `yaml:"money"`   // amount column: currency column
+	Rates       []string          `yaml:"rates"`   // columns that convert an amount into one common currency
 	// Key and Relations declare what the database does not.
 	Key       []string            `yaml:"key"`
 	Relations map[string]Relation `yaml:"relations"`
