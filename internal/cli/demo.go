@@ -5,12 +5,11 @@ import (
 
 	"github.com/weir/weir"
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/internal/demo"
 )
 
-func openDemo(context.Context) (engine.Engine, error) {
-	return nil, usagef("the demo is not built yet")
-}
+func openDemo(context.Context) (engine.Engine, error) { return demo.Open() }
 
-func demoConfig() (*weir.Config, error) { return &weir.Config{}, nil }
+func demoConfig() (*weir.Config, error) { return new(demo.Config()), nil }
 
-func demoCaller() weir.Caller { return weir.Caller{} }
+func demoCaller() weir.Caller { return demo.Caller() }
