@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/funcs"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/syntax"
@@ -25,7 +26,7 @@ func (p *printer) call(e *plan.Expr) {
 	default:
 		p.fill(form, e)
 	}
-	if e.Options != nil && !strings.Contains(form, "{filter}") {
+	if e.Options != nil && !strings.Contains(form, "{filter}") && !strings.Contains(form, "{cond}") {
 		p.fill("{filter}", e)
 	}
 	if e.Options != nil && !strings.Contains(form, "{over}") {
@@ -35,12 +36,25 @@ func (p *printer) call(e *plan.Expr) {
 
 func (p *printer) chosen(name string, e *plan.Expr) string {
 	choose := p.Choosers[name]
-	if choose == nil {
-		return ""
+	if choose == nil || e.Text != "" {
+		return e.Text
 	}
 	form, err := choose(e)
 	if err != nil {
 		panic(err.At(e.Pos))
+	}
+	e.Text = form
+	return form
+}
+
+// construct is the form of a key of defaults.
+func (p *printer) construct(key string, pos core.Pos) string {
+	form, ok := p.Forms[key]
+	if !ok {
+		return defaults[key]
+	}
+	if form == "" {
+		panic(p.lacks(pos, key))
 	}
 	return form
 }
@@ -87,6 +101,9 @@ func hasOwnFunctions(e *plan.Expr) bool {
 
 // fill prints a form, with e's parts at its marks.
 func (p *printer) fill(form string, e *plan.Expr) {
+	if !p.Native {
+		p.checkRepeats(form, e)
+	}
 	for {
 		before, rest, found := strings.Cut(form, "{")
 		if p.text(before); !found {
@@ -98,6 +115,16 @@ func (p *printer) fill(form string, e *plan.Expr) {
 			after = rest
 		}
 		form = after
+	}
+}
+
+// checkRepeats refuses a form that would draw a random number twice where the query drew it once.
+func (p *printer) checkRepeats(form string, e *plan.Expr) {
+	for i, arg := range e.Args[:min(len(e.Args), 7)] {
+		uses := strings.Count(form, "{"+string(rune('0'+i))+"}") + strings.Count(form, "{*}")
+		if uses > 1 && arg.Has((*plan.Expr).IsVolatile) {
+			panic(p.lacks(e.Pos, "a value that changes on each call, in this place,").Hintf("compute it in a subquery first"))
+		}
 	}
 }
 
@@ -115,6 +142,14 @@ func (p *printer) part(mark string, e *plan.Expr) bool {
 			panic(p.lacks(e.Pos, "the type "+anonymous(e.Type).String()))
 		}
 		p.text(name)
+	case "query":
+		p.subquery(e.Query)
+	case "rel":
+		p.numbered("t", p.rels.of(e.Rel))
+	case "key":
+		p.expr(e.Options.OrderBy[0].Expr)
+	case "cond":
+		p.expr(e.Options.Filter)
 	case "distinct":
 		if e.Options.Distinct {
 			p.text("DISTINCT ")
@@ -146,6 +181,9 @@ func (p *printer) window(w *plan.Window) {
 	}
 	p.orderBy(order, w.OrderBy)
 	if f := w.Frame; f != nil {
+		if p.PlainFrames && (f.Unit == syntax.Groups || f.Exclude != "") {
+			panic(p.lacks(0, "a frame with GROUPS or EXCLUDE"))
+		}
 		p.text(" " + string(f.Unit))
 		p.bound(" BETWEEN ", w.StartOffset, f.Start)
 		p.bound(" AND ", w.EndOffset, f.End)
@@ -158,7 +196,7 @@ func (p *printer) window(w *plan.Window) {
 
 func (p *printer) bound(keyword string, offset *plan.Expr, bound syntax.Bound) {
 	if p.text(keyword); offset != nil {
-		p.expr(offset)
+		p.count("", offset)
 		p.text(" ")
 	}
 	p.text(string(bound))

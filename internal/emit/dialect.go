@@ -38,6 +38,8 @@ type Dialect struct {
 	// Type names a type in a cast, or is empty if the database has no such type.
 	Type func(t core.Type, modifiers []int) string
 
+	Grammar
+
 	// Forms says how each function is printed. One that has no entry is refused by name.
 	//
 	// A key is a function's name, then perhaps ":" and its date unit, then perhaps its
@@ -48,12 +50,23 @@ type Dialect struct {
 	//
 	// In a form, {0} is an argument, {*} all of them, {1*} all but the first, and {type}
 	// the result's type. An aggregate also has {distinct}, {order}, {filter} and {over};
-	// the last two follow the form unless it places them.
+	// the last two follow the form unless it places them. {key} is its first sort key alone, and
+	// {cond} its FILTER's condition. {query} is an expression's subquery, in brackets.
+	//
+	// What is not a function has a key too, listed in defaults. There an empty form refuses.
 	Forms map[string]string
 	// Choosers, by a function's name or "cast", pick a form where a key cannot, as when
 	// it depends on a constant argument, which they may replace. "" leaves it to Forms.
+	// The form stays with the call, so they see no call again once they have chosen.
 	Choosers map[string]func(e *plan.Expr) (form string, err *core.Error)
-	// Rewrites change a scoped plan before it is printed, to do without what the database lacks.
+	// Wrap, if set, sees every expression, and may give a form to print around it, in
+	// which {0} is the expression: to convert a stored column, say, or to add a collation.
+	Wrap func(e *plan.Expr) string
+	// CallColumn, if set, gives the form of a table function's column, where the database
+	// takes no list of column names. In it {rel} is the alias and {0} the call's argument.
+	CallColumn func(rel *plan.Rel, col int) string
+	// Rewrites change a scoped plan before it is printed, to do without what the database
+	// lacks. Package rewrite has those that several need.
 	Rewrites []func(q *plan.Query) *core.Error
 
 	forms sync.Map // formKey to string
@@ -61,6 +74,28 @@ type Dialect struct {
 
 // Standard is the form of a function that a database spells as PostgreSQL does.
 const Standard = "standard"
+
+// Formed is an expression that is printed by a form of the dialect's own.
+func Formed(form string, t core.Type, args ...*plan.Expr) *plan.Expr {
+	return &plan.Expr{Op: plan.Call, Type: t, Func: formed, Text: form, Args: args}
+}
+
+var formed = &funcs.Func{Name: "this expression", Params: []funcs.Param{{Form: funcs.Any}}, Variadic: true, Internal: true}
+
+// Form is the entry of Forms for a call, or "".
+func (d *Dialect) Form(e *plan.Expr) string { return d.form(e.Func, e.Args) }
+
+// HasForm reports whether the dialect can print a call. It asks the call's Chooser,
+// whose refusal counts as no form.
+func (d *Dialect) HasForm(e *plan.Expr) bool {
+	if choose := d.Choosers[e.Func.Name]; choose != nil && e.Text == "" {
+		form, err := choose(e)
+		if e.Text = form; err != nil {
+			return false
+		}
+	}
+	return e.Text != "" || d.Form(e) != ""
+}
 
 type formKey struct {
 	fn          *funcs.Func

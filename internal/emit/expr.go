@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"strings"
+
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/funcs"
 	"github.com/weir/weir/internal/plan"
@@ -8,12 +10,26 @@ import (
 
 // expr prints e so that it can stand beside any operator.
 func (p *printer) expr(e *plan.Expr) {
+	if p.Wrap != nil {
+		if before, after, ok := strings.Cut(p.Wrap(e), "{0}"); ok {
+			p.text(before)
+			for part := range strings.SplitSeq(after, "{0}") {
+				p.unwrapped(e)
+				p.text(part)
+			}
+			return
+		}
+	}
+	p.unwrapped(e)
+}
+
+func (p *printer) unwrapped(e *plan.Expr) {
 	if len(p.sql) > maxSQL {
 		panic(core.Errorf(core.TooLarge, "written out for %s, the query is over %d bytes", p.Name, maxSQL))
 	}
 	switch e.Op {
 	case plan.Null:
-		p.fill("CAST(NULL AS {type})", e)
+		p.fill(p.construct("null", e.Pos), e)
 	case plan.Value:
 		p.value(e)
 	case plan.Word:
@@ -35,7 +51,7 @@ func (p *printer) expr(e *plan.Expr) {
 	case plan.Case, plan.Guard:
 		p.choice(e.Args)
 	case plan.In:
-		p.fill("({0} IN ({1*}))", e)
+		p.fill(p.construct("in", e.Pos), e)
 	case plan.Any, plan.All:
 		p.quantified(e)
 	case plan.Exists:
@@ -46,7 +62,7 @@ func (p *printer) expr(e *plan.Expr) {
 	case plan.Array:
 		p.array(e)
 	case plan.Row:
-		p.fill("ROW({*})", e)
+		p.fill(p.construct("(a, b)", e.Pos), e)
 	}
 }
 
@@ -66,16 +82,23 @@ func (p *printer) bracketed(exprs []*plan.Expr, separator string) {
 }
 
 func (p *printer) word(e *plan.Expr) {
-	if !e.Type.IsText() {
+	switch {
+	case e.Type.Is(core.Bool):
+		p.text(p.construct(e.Text, e.Pos))
+	case e.Type.IsText():
+		p.text("'")
 		p.text(e.Text)
-		return
+		p.text("'")
+	default:
+		p.text(e.Text)
 	}
-	p.text("'")
-	p.text(e.Text)
-	p.text("'")
 }
 
 func (p *printer) column(e *plan.Expr) {
+	if e.Rel.Calls != nil && p.CallColumn != nil {
+		p.fill(p.CallColumn(e.Rel, e.Col), &plan.Expr{Pos: e.Pos, Type: e.Type, Rel: e.Rel, Args: e.Rel.Calls[0].Args})
+		return
+	}
 	p.numbered("t", p.rels.of(e.Rel))
 	if t := e.Rel.Table; t != nil {
 		p.text(".")
@@ -117,6 +140,9 @@ func (p *printer) quantified(e *plan.Expr) {
 	left := e.Args
 	if e.Query == nil {
 		left = left[:1]
+		p.construct("ANY(array)", e.Pos)
+	} else if e.Op != plan.Any || e.Func.Name != "=" {
+		p.construct("ANY(query)", e.Pos)
 	}
 	if p.text("("); len(left) == 1 {
 		p.expr(left[0])
@@ -144,13 +170,11 @@ func (p *printer) quantified(e *plan.Expr) {
 }
 
 func (p *printer) array(e *plan.Expr) {
-	switch {
-	case e.Query != nil:
-		p.text("ARRAY")
-		p.subquery(e.Query)
-	case len(e.Args) == 0:
-		p.fill("CAST(ARRAY[] AS {type})", e)
-	default:
-		p.fill("ARRAY[{*}]", e)
+	key := "ARRAY[...]"
+	if e.Query != nil {
+		key = "ARRAY(query)"
+	} else if len(e.Args) == 0 {
+		key = "ARRAY[]"
 	}
+	p.fill(p.construct(key, e.Pos), e)
 }

@@ -68,6 +68,9 @@ func (p *printer) numbered(prefix string, n int) {
 
 func (p *printer) name(name string) {
 	p.text(p.Quote)
+	if p.Backslashes {
+		name = strings.ReplaceAll(name, `\`, `\\`)
+	}
 	if strings.Contains(name, p.Quote) {
 		name = strings.ReplaceAll(name, p.Quote, p.Quote+p.Quote)
 	}

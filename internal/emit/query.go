@@ -1,7 +1,9 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/weir/weir/internal/plan"
 )
@@ -37,7 +39,10 @@ func (p *printer) with(ctes []*plan.CTE) {
 		}
 		p.text(lead)
 		p.numbered("w", p.ctes.of(c))
-		if p.text(" AS "); c.Materialized {
+		if p.NameCTEColumns {
+			p.columnNames(len(c.Query.Outputs))
+		}
+		if p.text(" AS "); c.Materialized && !p.NoMaterialized {
 			p.text("MATERIALIZED ")
 		}
 		p.subquery(c.Query)
@@ -54,6 +59,8 @@ func (p *printer) setOperation(q *plan.Query) {
 	p.text(string(q.SetOp))
 	if q.All {
 		p.text(" ALL")
+	} else if p.SpellDistinct {
+		p.text(" DISTINCT")
 	}
 	p.text(" ")
 	p.side(q.Right, false)
@@ -61,21 +68,54 @@ func (p *printer) setOperation(q *plan.Query) {
 
 // side brackets a side of a set operation only where it must, so that a long chain stays flat.
 func (p *printer) side(q *plan.Query, chained bool) {
-	if q.With != nil || q.OrderBy != nil || q.Limit != nil || q.Offset != nil || q.Left != nil && !chained {
-		p.subquery(q)
-	} else {
+	switch {
+	case q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && (q.Left == nil || chained):
 		p.query(q)
+	case p.NestSides:
+		p.text("SELECT * FROM ")
+		p.subquery(q)
+		p.text(" s")
+	default:
+		p.subquery(q)
 	}
 }
 
 func (p *printer) values(q *plan.Query) {
-	p.text("SELECT * FROM (VALUES ")
+	if p.Values == UnitedValues {
+		p.unitedValues(q)
+		return
+	}
+	if p.text("SELECT "); p.Values == NumberedValues {
+		for i := range q.Outputs {
+			p.comma(i)
+			p.numbered("column", i+1)
+			p.numbered(" AS c", i+1)
+		}
+	} else {
+		p.text("*")
+	}
+	p.text(" FROM (VALUES ")
 	for i, row := range q.Rows {
 		p.comma(i)
 		p.bracketed(row, ", ")
 	}
+	if p.text(") v"); p.Values == NamedValues {
+		p.columnNames(len(q.Outputs))
+	}
+}
+
+func (p *printer) unitedValues(q *plan.Query) {
+	lead := "SELECT * FROM (SELECT "
+	for _, row := range q.Rows {
+		p.text(lead)
+		for i, e := range row {
+			p.comma(i)
+			p.expr(e)
+			p.numbered(" AS c", i+1)
+		}
+		lead = " UNION ALL SELECT "
+	}
 	p.text(") v")
-	p.columnNames(len(q.Outputs))
 }
 
 func (p *printer) columnNames(count int) {
@@ -116,7 +156,11 @@ func (p *printer) selection(q *plan.Query) {
 		if p.comma(i); i == 0 {
 			p.text(" FROM ")
 		}
-		p.source(s)
+		if i > 0 && p.CommaJoins {
+			p.joined(s)
+		} else {
+			p.source(s)
+		}
 	}
 	p.clause(" WHERE ", q.Where)
 	p.groupBy(q)
@@ -169,18 +213,23 @@ func (p *printer) source(s *plan.Source) {
 	p.text(" ")
 	p.text(string(s.Join))
 	p.text(" ")
-	if s.Right.Rel != nil {
-		p.rel(s.Right.Rel)
-	} else {
-		p.text("(")
-		p.source(s.Right)
-		p.text(")")
-	}
+	p.joined(s.Right)
 	p.clause(" ON ", s.On)
 }
 
+// joined prints a source as one operand of a join.
+func (p *printer) joined(s *plan.Source) {
+	if s.Rel != nil {
+		p.rel(s.Rel)
+		return
+	}
+	p.text("(")
+	p.source(s)
+	p.text(")")
+}
+
 func (p *printer) rel(rel *plan.Rel) {
-	if rel.Lateral {
+	if rel.Lateral && (rel.Calls == nil || !p.BareCalls) {
 		p.text("LATERAL ")
 	}
 	switch {
@@ -191,16 +240,17 @@ func (p *printer) rel(rel *plan.Rel) {
 	case rel.Query != nil:
 		p.subquery(rel.Query)
 	case len(rel.Calls) == 1:
-		p.expr(rel.Calls[0])
+		p.unwrapped(rel.Calls[0])
 	default:
+		p.construct("ROWS FROM", rel.Calls[0].Pos)
 		p.text("ROWS FROM ")
 		p.bracketed(rel.Calls, ", ")
 	}
-	if rel.Ordinality {
+	if rel.Ordinality && p.CallColumn == nil {
 		p.text(" WITH ORDINALITY")
 	}
 	p.numbered(" t", p.rels.of(rel))
-	if rel.Calls != nil {
+	if rel.Calls != nil && p.CallColumn == nil {
 		p.columnNames(len(rel.Columns))
 	}
 }
@@ -214,7 +264,7 @@ func (p *printer) orderBy(keyword string, orders []plan.Order) {
 			p.text(" DESC")
 		}
 		switch {
-		case p.Native && o.NullsFirst == o.Desc:
+		case p.NullsLow, p.Native && o.NullsFirst == o.Desc:
 		case o.NullsFirst:
 			p.text(" NULLS FIRST")
 		default:
@@ -232,15 +282,41 @@ func (p *printer) sortKey(o plan.Order) {
 }
 
 func (p *printer) page(q *plan.Query) {
-	if q.WithTies {
-		p.clause(" OFFSET ", q.Offset)
-		p.clause(" FETCH FIRST (", q.Limit)
-		p.text(") ROWS WITH TIES")
+	switch {
+	case q.WithTies:
+		p.count(" OFFSET ", q.Offset)
+		if p.PlainCounts {
+			p.count(" FETCH FIRST ", q.Limit)
+		} else {
+			p.count(" FETCH FIRST (", q.Limit)
+			p.text(")")
+		}
+		p.text(" ROWS WITH TIES")
+	case q.Fenced && q.Limit == nil && q.Offset == nil:
+		p.text(cmp.Or(p.Fence, " OFFSET 0"))
+	case p.OffsetFirst:
+		p.count(" OFFSET ", q.Offset)
+		p.count(" LIMIT ", q.Limit)
+	default:
+		if q.Limit == nil && q.Offset != nil && p.NoLimit != "" {
+			p.text(" LIMIT " + p.NoLimit)
+		}
+		p.count(" LIMIT ", q.Limit)
+		p.count(" OFFSET ", q.Offset)
+	}
+}
+
+// count prints a number of rows, or a frame's offset, if there is one.
+func (p *printer) count(keyword string, e *plan.Expr) {
+	if e == nil || !p.PlainCounts {
+		p.clause(keyword, e)
 		return
 	}
-	p.clause(" LIMIT ", q.Limit)
-	p.clause(" OFFSET ", q.Offset)
-	if q.Fenced && q.Offset == nil {
-		p.text(" OFFSET 0")
+	constant := e.Bare()
+	n, err := strconv.ParseInt(constant.Text, 10, 64)
+	if err != nil || n < 0 || constant.Op != plan.Value && constant.Op != plan.Word {
+		panic(p.lacks(e.Pos, "a LIMIT, OFFSET or frame offset other than a whole number"))
 	}
+	p.text(keyword)
+	p.sql = strconv.AppendInt(p.sql, n, 10)
 }
