@@ -27,10 +27,9 @@ const sessionHeader = "Mcp-Session-Id"
 // from identify is a 401.
 //
 // A request from another site's page is refused. So is one that reaches a loopback
-// address under a name that is not in hosts, as a DNS rebinding would. Behind a proxy
-// on the same machine, list the public names there, or "*" if you check them yourself.
-func Handler(gateway func() *weir.Gateway, identify func(*http.Request) (weir.Caller, error), hosts ...string) http.Handler {
-	return &handler{gateway: gateway, identify: identify, hosts: hosts, sdk: sdk.NewStreamableHTTPHandler(
+// address under another name, as a DNS rebinding would; see [Hosts].
+func Handler(gateway func() *weir.Gateway, identify func(*http.Request) (weir.Caller, error), options ...Option) http.Handler {
+	return &handler{gateway: gateway, identify: identify, settings: settingsOf(options), sdk: sdk.NewStreamableHTTPHandler(
 		func(r *http.Request) *sdk.Server { return r.Context().Value(serverKey{}).(*sdk.Server) },
 		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true, DisableLocalhostProtection: true},
 	)}
@@ -41,10 +40,10 @@ type serverKey struct{}
 type handler struct {
 	gateway  func() *weir.Gateway
 	identify func(*http.Request) (weir.Caller, error)
-	hosts    []string
-	origins  http.CrossOriginProtection
-	sdk      http.Handler
-	running  running
+	settings
+	origins http.CrossOriginProtection
+	sdk     http.Handler
+	running running
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -65,7 +65,9 @@ func serveHTTP(t testing.TB, g *weir.Gateway, options ...mcp.Option) string {
 func servePipes(t testing.TB, g *weir.Gateway, options ...mcp.Option) (io.ReadCloser, io.WriteCloser) {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
-	go func() { _ = serverOut.CloseWithError(mcp.Serve(t.Context(), g, tenant("1"), serverIn, serverOut, options...)) }()
+	go func() {
+		_ = serverOut.CloseWithError(mcp.Serve(t.Context(), g, tenant("1"), serverIn, serverOut, options...))
+	}()
 	return clientIn, clientOut
 }
 

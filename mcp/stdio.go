@@ -26,12 +26,12 @@ const (
 )
 
 // ServeStdio serves one caller on standard input and output, until the input or ctx ends.
-func ServeStdio(ctx context.Context, g *weir.Gateway, caller weir.Caller) error {
-	return Serve(ctx, g, caller, os.Stdin, os.Stdout)
+func ServeStdio(ctx context.Context, g *weir.Gateway, caller weir.Caller, options ...Option) error {
+	return Serve(ctx, g, caller, os.Stdin, os.Stdout, options...)
 }
 
 // Serve is ServeStdio on other streams.
-func Serve(ctx context.Context, g *weir.Gateway, caller weir.Caller, in io.Reader, out io.Writer) error {
+func Serve(ctx context.Context, g *weir.Gateway, caller weir.Caller, in io.Reader, out io.Writer, options ...Option) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &stream{g: g, caller: caller, out: out, ctx: ctx, stop: stop, toSDK: make(chan jsonrpc.Message), idle: make(chan func())}

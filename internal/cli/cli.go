@@ -201,11 +201,7 @@ func (a *app) notice(kind string, e *weir.Error) {
 
 // printf writes to standard output, and notef to standard error, with nothing that a terminal would obey.
 func (a *app) printf(text string, args ...any) {
-	text = fmt.Sprintf(text, args...)
-	if a.format != "json" {
-		text = format.Lines(text)
-	}
-	_, _ = io.WriteString(a.stdout, text)
+	_, _ = io.WriteString(a.stdout, format.Lines(fmt.Sprintf(text, args...)))
 }
 
 func (a *app) notef(text string, args ...any) {

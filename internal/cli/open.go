@@ -183,7 +183,10 @@ func (a *app) input(arg string) (string, error) {
 
 // printJSON prints a value as one line of JSON.
 func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.stdout)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	err := encoder.Encode(value)
+	a.printf("%s", &text)
+	return err
 }

@@ -10,10 +10,7 @@ import (
 )
 
 // csvLayout tells NULL (nothing) from the empty string (""), as PostgreSQL does and encoding/csv cannot.
-type csvLayout struct {
-	terminal bool
-	numbers  []bool
-}
+type csvLayout struct{ numbers []bool }
 
 func (c *csvLayout) head(dst []byte, columns []core.Column) []byte {
 	c.numbers = make([]bool, len(columns))
@@ -39,9 +36,6 @@ func (c *csvLayout) row(dst []byte, row []any) []byte {
 		}
 		if looksLikeFormula(text) {
 			text = "'" + text
-		}
-		if c.terminal {
-			text = Lines(text)
 		}
 		// Some spreadsheets split at semicolons or tabs, which would start a new cell.
 		if text == "" || strings.ContainsAny(text, "\",;\t\r\n") {

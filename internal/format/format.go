@@ -33,15 +33,17 @@ type Writer struct {
 	layout  layout
 	buf     []byte
 	flushed bool
+	// terminal means that out is one. Then even CSV and JSON spell out control characters.
+	terminal bool
 }
 
 // New makes a Writer for one of Names. CSV keeps control characters, as data, unless out is a terminal.
 func New(name string, out io.Writer, terminal bool) (*Writer, error) {
-	layouts := map[string]layout{"table": &table{}, "json": &jsonLayout{}, "csv": &csvLayout{terminal: terminal}, "markdown": markdown{}}
+	layouts := map[string]layout{"table": &table{}, "json": &jsonLayout{}, "csv": &csvLayout{}, "markdown": markdown{}}
 	if layouts[name] == nil {
 		return nil, fmt.Errorf("there is no format %q; use %s", name, strings.Join(Names, ", "))
 	}
-	return &Writer{out: out, layout: layouts[name]}, nil
+	return &Writer{out: out, layout: layouts[name], terminal: terminal}, nil
 }
 
 // Write writes a whole result.
@@ -90,6 +92,9 @@ func (w *Writer) Fail(errorJSON []byte) bool {
 }
 
 func (w *Writer) flush() error {
+	if w.terminal {
+		w.buf = []byte(Lines(string(w.buf)))
+	}
 	_, err := w.out.Write(w.buf)
 	w.buf, w.flushed = w.buf[:0], true
 	return err
@@ -113,10 +118,13 @@ func spell(text, keep string) string {
 	}
 	var b strings.Builder
 	for _, r := range text {
-		if unsafe(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
+		switch {
+		case !unsafe(r):
 			b.WriteRune(r)
+		case r < ' ':
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		default: // JSON may hold these raw, and this spelling keeps it valid
+			fmt.Fprintf(&b, `\u%04x`, r)
 		}
 	}
 	return b.String()
