@@ -182,7 +182,9 @@ func (db *database) current(ctx context.Context) (*schema, error) {
 		}
 		return s, nil
 	}
-	if err := db.await(ctx, db.reload(false)); err != nil {
+	ctx, cancel := context.WithTimeout(ctx, db.config.Limits.Timeout)
+	defer cancel()
+	if err := db.reload(false).wait(ctx); err != nil {
 		if _, ok := errors.AsType[*ConfigError](err); ok {
 			return nil, core.Errorf(core.Unavailable, "the configuration does not fit the database").Hintf("the operator can run weir check").Because(err)
 		}
@@ -191,17 +193,29 @@ func (db *database) current(ctx context.Context) (*schema, error) {
 	return db.schema.Load(), nil
 }
 
-func (db *database) await(ctx context.Context, l *load) error {
-	ctx, cancel := context.WithTimeout(ctx, db.config.Limits.Timeout)
-	defer cancel()
-	return l.wait(ctx)
-}
-
 // changedSince reads the catalog again, if one may be read now, and reports whether it differs from s.
 func (db *database) changedSince(ctx context.Context, s *schema) bool {
 	// A mistyped name should not wait for a huge catalog; a later call gets that.
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	_ = db.reload(false).wait(ctx) // if it fails, the call's own error stands
+	return db.schema.Load() != s
+}
+
+// replace waits for a reading of the catalog that starts after now, and reports whether s has been replaced.
+func (db *database) replace(ctx context.Context, s *schema) bool {
+	ctx, cancel := context.WithTimeout(ctx, db.config.Limits.Timeout)
+	defer cancel()
+	for now := time.Now(); db.schema.Load() == s; {
+		l := db.reload(false)
+		if l.wait(ctx) != nil && !l.ended() || l.started.After(now) || db.schema.Load() != s {
+			break
+		}
+		select {
+		case <-time.After(time.Until(l.rest)):
+		case <-ctx.Done():
+			return false
+		}
+	}
 	return db.schema.Load() != s
 }

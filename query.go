@@ -220,10 +220,7 @@ func (g *Gateway) run(ctx context.Context, caller Caller, j job, out output) (re
 		if retried || event.Rows > 0 || !errors.Is(err, engine.ErrSchemaChanged) {
 			return result, err
 		}
-		if sc.db.schema.Load() == sc.schema {
-			_ = sc.db.await(ctx, sc.db.reload(false)) // if it fails, the query's own error stands
-		}
-		if sc.db.schema.Load() == sc.schema {
+		if !sc.db.replace(ctx, sc.schema) {
 			return nil, err
 		}
 	}

@@ -26,6 +26,7 @@ type decoder struct {
 	source *Source
 	env    env
 	values int
+	lines  []string
 }
 
 func (d *decoder) fail(n *yaml.Node, path []string, err error) error {
@@ -43,6 +44,18 @@ func resolve(n *yaml.Node) *yaml.Node {
 	return n
 }
 
+// tagged reports whether a value starts with !. YAML would drop it, and turn "! deleted" into "deleted".
+func (d *decoder) tagged(n *yaml.Node) bool {
+	if n.Style&yaml.TaggedStyle != 0 {
+		return n.Tag != "!!str"
+	}
+	if n.Line < 1 || n.Line > len(d.lines) || !strings.Contains(d.lines[n.Line-1], "! ") {
+		return false
+	}
+	line := []rune(d.lines[n.Line-1])
+	return n.Column <= len(line) && line[n.Column-1] == '!'
+}
+
 // decode stores n in v. A list or map whose key is written is never nil, even with
 // nothing under it: an empty "roles:" or "show:" must grant nothing, not everything.
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, path []string) error {
@@ -50,7 +63,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path []string) error {
 		return d.fail(n, nil, errors.New("the file is too large or too deep once its aliases are expanded"))
 	}
 	n = resolve(n)
-	if n.Tag != "" && !strings.HasPrefix(n.Tag, "!!") {
+	if d.tagged(n) {
 		return d.fail(n, path, errors.New("a value that starts with ! needs quotes"))
 	}
 	switch v.Kind() {

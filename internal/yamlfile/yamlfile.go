@@ -102,7 +102,7 @@ func Load(path string, out any) (*Source, error) {
 		if !first {
 			return nil, &Error{File: path, Line: document.Line, Err: errors.New("a second document starts here; remove the ---")}
 		}
-		d := decoder{source: source, env: env}
+		d := decoder{source: source, env: env, lines: strings.Split(text, "\n")}
 		if err := d.decode(root, reflect.ValueOf(out).Elem(), nil); err != nil {
 			return nil, err
 		}
