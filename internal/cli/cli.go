@@ -43,6 +43,7 @@ func (a *app) commands() []*cobra.Command {
 		a.explainCommand(),
 		a.schemaCommand(),
 		a.checkCommand(),
+		a.evalCommand(),
 		a.mcpCommand(),
 	}
 }

@@ -28,21 +28,21 @@ func TestOutcomes(t *testing.T) {
 	}
 	r := Replayer{Gateway: g, Reference: open("(4,9,1), (3,5,2), (2,5,3), (1,5,4)"), Timezone: "UTC"}
 	for sql, want := range map[string]Outcome{
-		"SELECT id FROM t":                                    Exact,
-		"SELECT id FROM t ORDER BY id":                        Exact,
-		"SELECT id FROM t ORDER BY score":                     Tied,
+		"SELECT id FROM t":                                     Exact,
+		"SELECT id FROM t ORDER BY id":                         Exact,
+		"SELECT id FROM t ORDER BY score":                      Tied,
 		"SELECT id, score AS s FROM t ORDER BY s DESC LIMIT 2": Tied,
-		"SELECT id FROM t ORDER BY -score OFFSET 3":           Tied,
-		"SELECT id FROM t LIMIT 1":                            Tied,
-		"SELECT id FROM t WHERE id < 0":                       Empty,
-		"SELECT 1 / (score - 5) FROM t":                       SameError,
-		"SELECT pg_sleep(1000)":                               Refused,
-		"SELECT random()":                                     Unverified,
-		"SELECT 1 / other FROM t":                             Failed,
-		"SELECT id FROM t ORDER BY other":                     Wrong,
-		"SELECT id FROM t ORDER BY other LIMIT 1":             Wrong,
-		"SELECT other FROM t":                                 Wrong,
-		"SELECT score FROM t WHERE other = 0":                 Wrong,
+		"SELECT id FROM t ORDER BY -score OFFSET 3":            Tied,
+		"SELECT id FROM t LIMIT 1":                             Tied,
+		"SELECT id FROM t WHERE id < 0":                        Empty,
+		"SELECT 1 / (score - 5) FROM t":                        SameError,
+		"SELECT pg_sleep(1000)":                                Refused,
+		"SELECT random()":                                      Unverified,
+		"SELECT 1 / other FROM t":                              Failed,
+		"SELECT id FROM t ORDER BY other":                      Wrong,
+		"SELECT id FROM t ORDER BY other LIMIT 1":              Wrong,
+		"SELECT other FROM t":                                  Wrong,
+		"SELECT score FROM t WHERE other = 0":                  Wrong,
 	} {
 		if got := r.Replay(t.Context(), Case{SQL: sql}); got.Outcome != want {
 			t.Errorf("%s: %v, want %s", sql, got, want)

@@ -7,7 +7,11 @@ import (
 )
 
 func TestWorkloads(t *testing.T) {
-	evaltest.Replay(t, evaltest.Target{AtLeast: 0.99}, "defog", "pgexercises", "northwind", "pagila")
+	evaltest.Replay(t, evaltest.Target{AtLeast: 1}, "defog", "pgexercises", "northwind")
+}
+
+func TestAWorkloadWithItsOwnAggregate(t *testing.T) {
+	evaltest.Replay(t, evaltest.Target{AtLeast: 1, Functions: []string{"public.group_concat(text) -> text aggregate"}}, "pagila")
 }
 
 func TestTPCH(t *testing.T) { evaltest.Replay(t, evaltest.Target{AtLeast: 1}, "tpch") }
