@@ -41,6 +41,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.queryCommand(),
 		a.explainCommand(),
+		a.askCommand(),
 		a.schemaCommand(),
 		a.checkCommand(),
 		a.evalCommand(),
