@@ -83,7 +83,7 @@ func poolConfig(url, password string) (*pgxpool.Config, error) {
 		conn.ConnectTimeout = 10 * time.Second
 	}
 	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = 10
+		config.MaxConns = 24 // more than the 16 that a server lets one caller hold
 	}
 	// A read retries on a closed connection, so only one that a firewall may have forgotten is worth a ping.
 	config.ShouldPing = func(_ context.Context, p pgxpool.ShouldPingParams) bool { return p.IdleDuration > time.Minute }

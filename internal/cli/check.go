@@ -22,6 +22,7 @@ type checkReport struct {
 	Roles     []string         `json:"roles"`
 	Tables    []weir.TableInfo `json:"tables,omitempty"` // that --role sees
 	Warnings  []string         `json:"warnings"`
+	Saved     *savedReport     `json:"saved,omitempty"` // where a server has a state
 }
 
 type databaseReport struct {
@@ -97,6 +98,12 @@ func (a *app) check(ctx context.Context) (*checkReport, error) {
 			return nil, err
 		}
 	}
+	if report.OK && hasState(config) && (config.State != "" || a.db == "" && !a.demo) {
+		if report.Saved, err = a.checkSaved(ctx, g); err != nil {
+			return nil, err
+		}
+		report.OK = len(report.Saved.Broken) == 0
+	}
 	return report, nil
 }
 
@@ -149,6 +156,7 @@ func (a *app) printCheck(report *checkReport) {
 	if report.OK {
 		a.printf("ok    configuration: %s\n", strings.TrimSpace(count(len(report.Roles), "role")+" "+strings.Join(report.Roles, ", ")))
 	}
+	a.printSaved(report.Saved)
 	for _, warning := range report.Warnings {
 		a.printf("warn  %s\n", warning)
 	}

@@ -35,6 +35,8 @@ type app struct {
 	format                   string
 	model, modelURL          string
 	verbose                  bool
+
+	atEnd []func() error // see end
 }
 
 func (a *app) commands() []*cobra.Command {
@@ -46,6 +48,8 @@ func (a *app) commands() []*cobra.Command {
 		a.checkCommand(),
 		a.evalCommand(),
 		a.mcpCommand(),
+		a.serveCommand(),
+		a.auditCommand(),
 	}
 }
 
@@ -69,6 +73,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 // Main runs the command and gives its exit status.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	defer a.end()
 	started := false
 	root := &cobra.Command{
 		Use:           "weir",

@@ -163,6 +163,9 @@ func (a *app) open(ctx context.Context, adjust ...func(*weir.Options)) (*weir.Ga
 	for _, f := range adjust {
 		f(&options)
 	}
+	if err := a.attachAudit(ctx, &options); err != nil {
+		return nil, caller, err
+	}
 	g, err := a.gateway(ctx, options)
 	return g, caller, err
 }
