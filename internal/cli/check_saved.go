@@ -9,7 +9,7 @@ import (
 
 // savedReport is what weir check found of a server's saved queries.
 type savedReport struct {
-	Count  int             `json:"count"`
+	Count  int                 `json:"count"`
 	Broken []weirserver.Broken `json:"broken,omitempty"`
 }
 
