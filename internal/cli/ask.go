@@ -45,12 +45,12 @@ func (a *app) askCommand() *cobra.Command {
 				return err
 			}
 			defer g.Close()
-			var done func()
-			if c.analyst, done, err = openAnalyst(cmd.Context(), g); err != nil {
+			newAnalyst, done, err := openAnalyst(cmd.Context(), g.Config())
+			if err != nil {
 				return err
 			}
 			defer done()
-			if c.caller = caller; len(args) == 0 {
+			if c.analyst, c.caller = newAnalyst(g), caller; len(args) == 0 {
 				return c.converse(cmd.Context())
 			}
 			return c.ask(cmd.Context(), question)
@@ -60,13 +60,12 @@ func (a *app) askCommand() *cobra.Command {
 	return cmd
 }
 
-// openAnalyst makes an analyst with the configured model. Call done at the end.
-func openAnalyst(ctx context.Context, g *weir.Gateway) (_ *analyst.Analyst, done func(), err error) {
-	m, done, err := openModel(ctx, g.Config(), g.Config().Model)
-	if err != nil {
-		return nil, nil, err
-	}
-	return analyst.New(g, m, analyst.Options{}), done, nil
+type analystMaker func(*weir.Gateway) *analyst.Analyst
+
+// openAnalyst opens the configured model, which analysts over any gateway can share. Call done at the end.
+func openAnalyst(ctx context.Context, config *weir.Config) (_ analystMaker, done func(), err error) {
+	m, done, err := openModel(ctx, config, config.Model)
+	return func(g *weir.Gateway) *analyst.Analyst { return analyst.New(g, m, analyst.Options{}) }, done, err
 }
 
 type conversation struct {
