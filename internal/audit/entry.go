@@ -15,7 +15,7 @@ const (
 	Ask   = "ask"
 	// Answer is the end of a question. Its Code is the error's, or a status other than done.
 	Answer = "answer"
-	Write = "write"
+	Write  = "write"
 	// Lost stands for entries that were dropped while the state could not be written. Rows counts them.
 	Lost = "lost"
 )

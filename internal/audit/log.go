@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/weir/weir"
 	"github.com/weir/weir/internal/core"
@@ -18,7 +19,8 @@ import (
 
 const (
 	// pause is the least time between commits. An entry that finds the log at rest is committed at once.
-	pause = 100 * time.Millisecond
+	pause   = 100 * time.Millisecond
+	maxWait = 20 * time.Second
 	// maxBatch bounds a stored row.
 	maxBatch = 1 << 20
 	// At maxBacklog of unwritten entries Err says to stop work, and at twice that entries are dropped.
@@ -36,7 +38,7 @@ type Log struct {
 	backlog atomic.Int64 // the weight of all that is not yet committed
 
 	// The writer's own, under writing.
-	writing  sync.Mutex
+	writing  *semaphore.Weighted
 	taken    []Entry      // from waiting; those before next are committed or in batch
 	next     int          // index into taken
 	batch    *store.Batch // kept after a failure, to be sent again as it is
@@ -49,7 +51,7 @@ type Log struct {
 
 // New starts a log. Close it before its store.
 func New(s *store.Store, logger *slog.Logger) *Log {
-	l := &Log{store: s, logger: logger, wake: make(chan struct{}, 1), stop: make(chan struct{}), finished: make(chan struct{})}
+	l := &Log{store: s, logger: logger, writing: semaphore.NewWeighted(1), wake: make(chan struct{}, 1), stop: make(chan struct{}), finished: make(chan struct{})}
 	go l.work()
 	return l
 }
@@ -102,8 +104,13 @@ func (l *Log) Backlog() int64 { return l.backlog.Load() }
 
 // Flush commits every entry that was recorded before it. What it cannot commit is kept for the next try.
 func (l *Log) Flush(ctx context.Context) error {
-	l.writing.Lock()
-	defer l.writing.Unlock()
+	// If the state hangs, those who flush must not each wait out the others.
+	turn, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	if err := l.writing.Acquire(turn, 1); err != nil {
+		return core.Errorf(core.Unavailable, "the audit log is not being written").Because(err)
+	}
+	defer l.writing.Release(1)
 	if err := l.drain(ctx); err != nil {
 		return err
 	}

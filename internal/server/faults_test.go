@@ -146,7 +146,20 @@ func (s *running) callsInProgress() int {
 const rawHead = "POST /v1/query HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer token-ana\r\n"
 
 func TestSlowClientsAreCutOff(t *testing.T) {
-	s := serve(t, team+"limits: {max_bytes: 50000000, timeout: 5m}\nserver: {client_timeout: 1s}")
+	s := serve(t, team+"limits: {max_bytes: 50000000, timeout: 5m}\nserver: {client_timeout: 2s}")
+	// A client that waits for a run is not a slow one.
+	var run string
+	eventually(t, "a question begins", func() bool {
+		run = "/v1/runs/" + s.as("bo").do("POST /v1/ask", object("question", stalling)).field("id")
+		return run != "/v1/runs/"
+	})
+	followed := make(chan reply)
+	go func() { followed <- s.as("bo").do("GET " + run + "/events") }()
+	defer func() {
+		s.runner.cancel(strings.TrimPrefix(run, "/v1/runs/"))
+		(<-followed).is(200, `"status":"canceled"`)
+	}()
+
 	for _, half := range []string{rawHead, rawHead + "Content-Length: 99\r\n\r\n{"} {
 		if _, err := io.ReadAll(s.dial(half)); errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("a client that stopped after %q was kept", half)
@@ -158,10 +171,10 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 	eventually(t, "a big result is ready", func() bool {
 		s.dial(fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", rawHead, len(body), body))
 		time.Sleep(time.Second)
-		return len(s.audited(audit.Filter{})) > 0
+		return len(s.audited(audit.Filter{Caller: "ana"})) > 0
 	})
 	eventually(t, "the slow reader is dropped", func() bool { return s.callsInProgress() == 0 })
-	if rows := s.audited(audit.Filter{})[0].Rows; rows != 20 {
+	if rows := s.audited(audit.Filter{Caller: "ana"})[0].Rows; rows != 20 {
 		t.Errorf("the result had %d rows", rows)
 	}
 	eventually(t, "the next call works", func() bool { return s.as("ana").query("SELECT 1").status == 200 })

@@ -10,7 +10,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -81,17 +83,20 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	return s, nil
 }
 
-// URL is where the server listens. Where there is no auth, it logs its visitor in.
+// URL is where to find the server. Where there is no auth, it logs its visitor in.
 func (s *Server) URL() string {
 	site := s.site.Load()
-	url := "http://" + s.Listener.Addr().String() + "/"
+	u := url.URL{Scheme: "http", Host: s.Listener.Addr().String(), Path: "/"}
+	if addr, ok := s.Listener.Addr().(*net.TCPAddr); ok && addr.IP.IsUnspecified() {
+		u.Host = "localhost:" + strconv.Itoa(addr.Port)
+	}
 	if site.certificate != nil {
-		url = "https" + url[len("http"):]
+		u.Scheme = "https"
 	}
 	if site.byLink {
-		url += "?token=" + s.linkToken
+		u.RawQuery = "token=" + s.linkToken
 	}
-	return url
+	return u.String()
 }
 
 // Reload reads the configuration and the catalogs again. Calls in progress end

@@ -71,7 +71,7 @@ func openSQLite(path string) (*Store, error) {
 		return nil, err
 	}
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
-		"?_journal_mode=WAL&_synchronous=FULL&_foreign_keys=1&_busy_timeout=15000&_txlock=immediate&_cache_size=-512"
+		"?_journal_mode=WAL&_synchronous=FULL&_foreign_keys=1&_busy_timeout=15000&_txlock=immediate&_cache_size=-512&_secure_delete=1"
 	s := &Store{sqlite: true}
 	if s.writer, err = sql.Open("sqlite3", dsn); err != nil {
 		return nil, err
@@ -106,27 +106,6 @@ func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Cl
 func (s *Store) Ping(ctx context.Context) error {
 	_, err := list(ctx, s, scanOne[int], `SELECT version FROM weir_state_version`)
 	return err
-}
-
-// Expire drops the results and steps of runs older than results, audit entries
-// older than audit, and sessions and quotas that have lapsed. Zero keeps for ever.
-func (s *Store) Expire(ctx context.Context, results, audit time.Duration) error {
-	now := time.Now()
-	return s.write(ctx, func(tx *tx) error {
-		if results > 0 {
-			before := now.Add(-results).UnixMicro()
-			tx.exec(`DELETE FROM weir_state_steps WHERE run IN
-				(SELECT id FROM weir_state_runs WHERE NOT expired AND created_at < $1 AND lease < $2)`, before, now.UnixMicro())
-			tx.exec(`UPDATE weir_state_runs SET result = NULL, access = '', expired = TRUE
-				WHERE NOT expired AND created_at < $1 AND lease < $2`, before, now.UnixMicro())
-		}
-		if audit > 0 {
-			tx.exec(`DELETE FROM weir_state_audit WHERE last_at < $1`, now.Add(-audit).UnixMicro())
-		}
-		tx.exec(`DELETE FROM weir_state_sessions WHERE expires_at < $1`, now.UnixMicro())
-		tx.exec(`DELETE FROM weir_state_quotas WHERE day < $1`, now.AddDate(0, 0, -3).Format(time.DateOnly))
-		return nil
-	})
 }
 
 // spell adapts placeholders: to SQLite $1 is a name, and ?1 a position.

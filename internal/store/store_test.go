@@ -193,6 +193,34 @@ func TestItems(t *testing.T) {
 	})
 }
 
+func TestOnlyOldAuditBatchesExpire(t *testing.T) {
+	both(t, func(t *testing.T, location string) {
+		s, ctx := open(t, location), t.Context()
+		for days := range 110 {
+			at := time.Now().AddDate(0, 0, -days)
+			batch := &Batch{First: at, Last: at, Entries: []byte("{}")}
+			ok(t, s.AddBatch(ctx, batch))
+			if days == 0 {
+				ok(t, s.AddBatch(ctx, batch)) // a retry
+			}
+		}
+		for _, c := range []struct {
+			keep time.Duration
+			want int
+		}{{0, 110}, {60 * time.Hour, 3}} {
+			ok(t, s.Expire(ctx, 0, c.keep))
+			left := 0
+			for _, err := range s.Batches(ctx, time.Time{}, true) {
+				ok(t, err)
+				left++
+			}
+			if left != c.want {
+				t.Errorf("keeping %s leaves %d", c.keep, left)
+			}
+		}
+	})
+}
+
 func TestSessions(t *testing.T) {
 	both(t, func(t *testing.T, location string) {
 		s, ctx := open(t, location), t.Context()
