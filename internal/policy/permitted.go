@@ -9,12 +9,15 @@ import (
 
 // permitted is the condition that the present rows of rels, and the rows that they
 // were made for, pass their rules. It is nil if none has a rule.
-func (g *guards) permitted(rels []*plan.Rel) *plan.Expr {
+func (g *guards) permitted(rels []*plan.Rel) *plan.Expr { return g.permittedFrom(0, rels) }
+
+// permittedFrom leaves out the Rels that are less deep than depth.
+func (g *guards) permittedFrom(depth int, rels []*plan.Rel) *plan.Expr {
 	var conditions []*plan.Expr
 	seen := map[*plan.Rel]bool{}
 	for queue := slices.Clone(rels); len(queue) > 0; queue = queue[1:] {
 		rel := queue[0]
-		if seen[rel] {
+		if seen[rel] || rel.Depth < depth {
 			continue
 		}
 		seen[rel] = true
@@ -73,7 +76,7 @@ func (g *guards) carry(q *plan.Query) bool {
 	case q.IsSelect():
 		flag := g.afterGrouping(q)
 		if !q.Grouped {
-			flag = g.permitted(relsIn(q))
+			flag = g.permittedFrom(q.Depth, relsIn(q))
 		}
 		if carried = flag != nil; carried {
 			addOutput(q, flag)
@@ -106,7 +109,7 @@ func addTrue(q *plan.Query) {
 // restricted reports whether q's rows come from a scan with a rule. Where fences stand in for guards, it puts them up.
 func (g *guards) restricted(q *plan.Query) bool {
 	if g.fences {
-		g.permitted(relsIn(q))
+		g.permittedFrom(q.Depth, relsIn(q))
 		return false
 	}
 	if found, known := g.ruled[q]; known {
