@@ -20,8 +20,15 @@ func (b *binder) groupBy(s *scope, entries []*syntax.Expr) {
 	for _, entry := range entries {
 		sets = b.product(sets, b.groupingSets(s, entry))
 	}
-	if len(sets) > 1 {
-		q.Sets = sets
+	if len(sets) == 1 {
+		return
+	}
+	q.Sets = sets
+	for _, key := range q.Keys {
+		if key.Has(func(e *plan.Expr) bool { return e.Op == plan.Column && e.Rel.Depth < q.Depth }) {
+			// PostgreSQL 15 can fail to blank such a key once a mask stands in for the column.
+			panic(fail(key.Pos, core.Unsupported, "a column of an outer query is not supported in a grouping set"))
+		}
 	}
 }
 

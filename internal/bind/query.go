@@ -29,7 +29,7 @@ func (b *binder) settleOutputs(q *plan.Query) {
 // query binds tree into q. If tree is the body of a CTE that may read itself, self is that CTE.
 func (b *binder) query(outer *scope, tree *syntax.Query, q *plan.Query, self *cte) {
 	b.spend(1)
-	if outer != nil {
+	if q.Written = tree; outer != nil {
 		q.Depth = outer.depth + 1
 	}
 	if tree.With != nil {

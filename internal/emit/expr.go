@@ -37,6 +37,11 @@ func (p *printer) unwrapped(e *plan.Expr) {
 	case plan.Column:
 		p.column(e)
 	case plan.Key:
+		if p.Native && (e.Ref.Op == plan.And || e.Ref.Op == plan.Or) {
+			// PostgreSQL's parser merges (a AND b) AND c, brackets or not, and would lose sight of the key.
+			p.fill("CAST({0} AS {type})", &plan.Expr{Type: e.Type, Args: []*plan.Expr{e.Ref}})
+			return
+		}
 		p.expr(e.Ref)
 	case plan.Call:
 		p.call(e)

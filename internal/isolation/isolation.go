@@ -61,13 +61,14 @@ func Role(extras bool) policy.Role {
 // Pair is an engine that holds every tenant, read through Weir, beside PostgreSQL holding only the caller's view.
 type Pair struct {
 	Env            compile.Env
+	OracleURL      string
 	target, oracle engine.Engine
 	extras         bool
 	t              testing.TB
 }
 
 // OnPostgres is a Pair over PostgreSQL, with the Extras.
-func OnPostgres(t testing.TB) *Pair { return On(t, open(t, Tables, Extras)) }
+func OnPostgres(t testing.TB) *Pair { return On(t, open(t, testenv.Postgres(t, Tables, Extras))) }
 
 // On is a Pair over an engine that holds a copy of Tables.
 func On(t testing.TB, target engine.Engine) *Pair {
@@ -80,7 +81,8 @@ func On(t testing.TB, target engine.Engine) *Pair {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &Pair{target: target, oracle: open(t, Tables, Extras, ownRows), extras: db.Full.Has("profiles"), t: t}
+	p := &Pair{target: target, OracleURL: testenv.Postgres(t, Tables, Extras, ownRows), extras: db.Full.Has("profiles"), t: t}
+	p.oracle = open(t, p.OracleURL)
 	p.Env = compile.Env{Caller: Caller, Dialect: target.Dialect()}
 	if p.Env.View, err = db.View(Role(p.extras)); err != nil {
 		t.Fatal(err)
@@ -88,9 +90,9 @@ func On(t testing.TB, target engine.Engine) *Pair {
 	return p
 }
 
-func open(t testing.TB, sql ...string) engine.Engine {
+func open(t testing.TB, url string) engine.Engine {
 	t.Helper()
-	e, err := postgres.Open(testenv.Postgres(t, sql...), "")
+	e, err := postgres.Open(url, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +101,9 @@ func open(t testing.TB, sql ...string) engine.Engine {
 }
 
 // Oracle runs SQL as it stands on the caller's own copy.
-func (p *Pair) Oracle(sql string) ([][]any, error) { return p.run(p.oracle, &engine.Statement{SQL: sql}) }
+func (p *Pair) Oracle(sql string) ([][]any, error) {
+	return p.run(p.oracle, &engine.Statement{SQL: sql})
+}
 
 // Run runs a compiled query on the engine that holds every tenant.
 func (p *Pair) Run(q *compile.Query) ([][]any, error) {

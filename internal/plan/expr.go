@@ -159,14 +159,26 @@ func (e *Expr) Bare() *Expr {
 	return e
 }
 
-// Equal reports whether two expressions, which may be nil, are written the same.
+// Equal reports whether two expressions of one query, which may be nil, are written the same.
 func Equal(a, b *Expr) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
 	return a.Op == b.Op && a.Rel == b.Rel && a.Col == b.Col && a.Func == b.Func && a.Type == b.Type && a.Text == b.Text &&
-		a.Ref == b.Ref && a.Query == b.Query && slices.Equal(a.Modifiers, b.Modifiers) &&
+		a.Ref == b.Ref && equalQueries(a.Query, b.Query) && slices.Equal(a.Modifiers, b.Modifiers) &&
 		slices.EqualFunc(a.Args, b.Args, Equal) && equalOptions(a.Options, b.Options)
+}
+
+func equalQueries(a, b *Query) bool {
+	if a == b || a == nil || b == nil || a.Written == nil || b.Written == nil {
+		return a == b
+	}
+	for _, q := range []*Query{a, b} {
+		if q.fingerprint == "" {
+			q.fingerprint = q.Written.Fingerprint()
+		}
+	}
+	return a.fingerprint == b.fingerprint
 }
 
 func equalOptions(a, b *CallOptions) bool {

@@ -43,6 +43,10 @@ type Query struct {
 
 	// Fenced means that the database must not move an outer filter into the query.
 	Fenced bool
+
+	// Written is the tree that the query was bound from, by which GROUP BY knows a repeated subquery.
+	Written     *syntax.Query
+	fingerprint string
 }
 
 // IsSelect reports whether q is a SELECT.

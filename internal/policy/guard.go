@@ -45,7 +45,7 @@ func (g *guards) query(q *plan.Query) {
 	q.EachSource(func(s *plan.Source) { g.source(q, s) })
 	g.condition(q, q.Where)
 	for _, key := range q.Keys {
-		g.result(q, key, true)
+		g.key(q, key)
 	}
 	g.results(q)
 	// What aggregates and windows do with the rows cannot be guarded, so no rows must reach them.
@@ -95,11 +95,18 @@ func (g *guards) condition(q *plan.Query, filter *plan.Expr) {
 				continue
 			}
 			// Guarded by its own tables alone, a side of a = b is still a join key.
-			if !g.guard(q, arg, g.relsOf(arg, q.Depth)) {
+			own := g.relsOf(arg, q.Depth)
+			if !g.guard(q, arg, own) && (!e.Calls("=") || !slices.ContainsFunc(own, readsRows)) {
 				g.guard(q, arg, rels)
 			}
 		}
 	}
+}
+
+// readsRows is false of a subquery that only names some constants.
+func readsRows(rel *plan.Rel) bool {
+	body := rel.Body()
+	return body == nil || body.From != nil || !body.IsSelect()
 }
 
 // splits reports whether it is enough to guard a condition's operands: it is a
@@ -128,6 +135,15 @@ func (g *guards) failsOnRow(e *plan.Expr) bool {
 
 func (g *guards) operandFails(comparison, e *plan.Expr) bool {
 	return g.canFail(g.operand(comparison, e)) && (!isComparison(comparison) || !g.isConstant(e))
+}
+
+// key guards a grouping key by its own query's rows alone. Forbidden outer rows stop at
+// WHERE, and with an outer row's rule inside a key, PostgreSQL 15 misreads grouping sets.
+func (g *guards) key(q *plan.Query, e *plan.Expr) {
+	e.EachSubquery(g.query)
+	if g.canFail(e) && !e.Has((*plan.Expr).IsSet) && !wrap(e, g.permittedFrom(q.Depth, g.relsOf(e, q.Depth))) {
+		set(&g.open, e, true)
+	}
 }
 
 // results guards what comes after grouping. The outermost query computes its outputs from
@@ -169,7 +185,7 @@ func (g *guards) result(q *plan.Query, e *plan.Expr, movable bool) {
 	switch late := e.Has(func(e *plan.Expr) bool { return e.Options != nil }); {
 	case late && e.Op != plan.Or && e.Op != plan.Not:
 		g.guard(q, e, nil) // it waits for an aggregate or a window already
-	case q.Grouped && !slices.Contains(q.Keys, e):
+	case q.Grouped:
 		if !wrap(e, plan.AllOf(g.afterGrouping(q), g.permitted(g.outerRels(q)))) && !late {
 			set(&g.open, e, true)
 		}

@@ -132,9 +132,8 @@ func (r *risks) isConstant(e *plan.Expr) bool {
 
 // isConstantColumn is true of since in WITH p AS (SELECT now() - interval '7 days' AS since).
 func (r *risks) isConstantColumn(column *plan.Expr) bool {
-	body := column.Rel.Body()
-	if body == nil || !body.IsSelect() || body.From != nil || column.Rel.Outer {
+	if readsRows(column.Rel) || column.Rel.Outer {
 		return false
 	}
-	return !body.Outputs[column.Col].Expr.Has(func(e *plan.Expr) bool { return e.Op == plan.Column || e.Query != nil || e.IsVolatile() })
+	return !column.Rel.Body().Outputs[column.Col].Expr.Has(func(e *plan.Expr) bool { return e.Op == plan.Column || e.Query != nil || e.IsVolatile() })
 }

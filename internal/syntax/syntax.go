@@ -3,7 +3,11 @@
 // it, so a tree can be shared and bound many times.
 package syntax
 
-import "github.com/weir/weir/internal/core"
+import (
+	"encoding/json"
+
+	"github.com/weir/weir/internal/core"
+)
 
 // Query is a SELECT, a VALUES list (Rows is set) or a set operation (Left is set).
 type Query struct {
@@ -30,6 +34,12 @@ type Query struct {
 	WithTies      bool
 }
 
+// Fingerprint is the same for two queries that are written the same, wherever they stand.
+func (q *Query) Fingerprint() string {
+	text, _ := json.Marshal(q) // a tree of plain data cannot fail
+	return string(text)
+}
+
 // SetOp is a set operation, as SQL spells it.
 type SetOp string
 
@@ -46,7 +56,7 @@ type CTE struct {
 	Columns      []string
 	Query        *Query
 	Materialized bool
-	Pos          core.Pos
+	Pos          core.Pos `json:"-"`
 }
 
 // Item is one entry of a select list. A Column or Star with no Name keeps the catalog's names.
@@ -82,7 +92,7 @@ type Source struct {
 
 	Alias   string
 	Columns []string // new names for the first columns
-	Pos     core.Pos
+	Pos     core.Pos `json:"-"`
 }
 
 // JoinKind is a kind of join, as SQL spells it.
@@ -130,7 +140,7 @@ const (
 // Expr is an expression.
 type Expr struct {
 	Kind      Kind
-	Pos       core.Pos
+	Pos       core.Pos `json:"-"`
 	Name      string
 	Qualifier string // the table or alias before a Column or Star; the schema before a Call
 	Args      []*Expr
@@ -155,7 +165,7 @@ type Window struct {
 	PartitionBy []*Expr
 	OrderBy     []Order
 	Frame       *Frame
-	Pos         core.Pos
+	Pos         core.Pos `json:"-"`
 }
 
 // Frame is the rows of a window that a function sees.
