@@ -17,7 +17,7 @@ func outputNamed(q *plan.Query, e *syntax.Expr) (int, bool) {
 	case syntax.Number:
 		n, err := strconv.Atoi(e.Name)
 		if err != nil || n < 1 || n > len(q.Outputs) {
-			panic(fail(e.Pos, core.UnknownColumn, "the select list has no position %.20s", e.Name).Hintf("it has %d columns", len(q.Outputs)))
+			panic(fail(e.Pos, core.UnknownColumn, "the select list has no position %.20s", e.Name).Hintf("its last is %d", len(q.Outputs)))
 		}
 		return n - 1, true
 	case syntax.String:

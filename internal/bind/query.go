@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/funcs"
@@ -176,7 +177,7 @@ func (b *binder) selectList(s *scope, items []syntax.Item) {
 		}
 		e, name := b.exprAt(s, item.Expr, inResults), item.Name
 		if name == "" && item.Expr.Kind == syntax.Column {
-			if name = item.Expr.Name; e.Op == plan.Column {
+			if name = item.Expr.Name; e.Op == plan.Column && strings.EqualFold(name, e.Rel.Columns[e.Col].Name) {
 				name = e.Rel.Columns[e.Col].Name
 			}
 		}

@@ -42,6 +42,7 @@ var PostgresForms = map[string]string{
 	"localtime":        "LOCALTIME",
 	"localtimestamp":   "LOCALTIMESTAMP",
 	"subscript":        "({0})[{1}]",
+	"cell":             "({0})[{1}][{2}]",
 	"slice":            "({0})[{1}:{2}]",
 	"collate c":        `({0} COLLATE "C")`,
 	"same bytes":       `(CAST({0} AS text) COLLATE "C" = CAST({1} AS text))`,

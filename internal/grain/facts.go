@@ -133,6 +133,8 @@ func (f *facts) conclude() {
 			if f.known[l.to], progress = "", true; l.from.Op == plan.Value {
 				f.known[l.to] = l.from.Text
 			}
+			// Drawn at once, so that a long chain of joins takes one pass.
+			f.rels[l.to.rel] = l.to.rel.Table != nil && f.isOneRow(l.to.rel)
 		}
 		for _, rel := range f.from {
 			if !f.rels[rel] && f.isOneRow(rel) {

@@ -5,6 +5,7 @@ package grain
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/plan"
 )
@@ -16,13 +17,20 @@ const maxWarnings = 5
 func Check(top *plan.Query) (warnings []core.Warning, err error) {
 	defer core.Catch(&err)
 	work := &budget{left: maxSteps}
+	money := false
+	// Inner queries come first, so a query's amounts have been seen by the time that it adds them up.
 	top.EachQuery(func(q *plan.Query) {
+		q.EachRel(func(rel *plan.Rel) {
+			money = money || slices.ContainsFunc(rel.Columns, func(c catalog.Column) bool { return c.Currency != "" })
+		})
 		var visit func(e *plan.Expr)
 		visit = func(e *plan.Expr) {
 			if e.EachChild(visit); e.Options == nil {
 				return
 			}
-			checkCurrency(q, e, work)
+			if money {
+				checkCurrency(q, e, work)
+			}
 			w := checkFanOut(q, e, work)
 			if w != nil && len(warnings) < maxWarnings && !slices.ContainsFunc(warnings, func(old core.Warning) bool { return old.Message == w.Message }) {
 				warnings = append(warnings, *w)
@@ -34,7 +42,7 @@ func Check(top *plan.Query) (warnings []core.Warning, err error) {
 }
 
 // maxSteps bounds the checks, which follow columns into CTEs and so can meet one many times.
-const maxSteps = 5_000_000
+const maxSteps = 20_000_000
 
 type budget struct{ left int }
 

@@ -172,19 +172,18 @@ func readSubquery(s *pg.SubLink) *syntax.Expr {
 func readSubscripts(a *pg.A_Indirection) *syntax.Expr {
 	e := readExpr(a.Arg)
 	location := int32(e.Pos - 1)
-	for _, n := range a.Indirection {
-		switch index := n.GetAIndices(); {
-		case index == nil:
-			panic(unsupported(location, "a field of a composite value").Hintf("use to_jsonb(x) ->> 'field'"))
-		case !index.IsSlice:
-			e = call("subscript", location, e, readExpr(index.Uidx))
-		case len(a.Indirection) > 1:
-			panic(unsupported(location, "a slice in several dimensions"))
-		default:
-			e = call("slice", location, e, sliceBound(index.Lidx, "array_lower", e), sliceBound(index.Uidx, "array_upper", e))
-		}
+	first, last := a.Indirection[0].GetAIndices(), a.Indirection[len(a.Indirection)-1].GetAIndices()
+	switch {
+	case first == nil || last == nil:
+		panic(unsupported(location, "a field of a composite value").Hintf("use to_jsonb(x) ->> 'field'"))
+	case first == last && first.IsSlice:
+		return call("slice", location, e, sliceBound(first.Lidx, "array_lower", e), sliceBound(first.Uidx, "array_upper", e))
+	case first == last:
+		return call("subscript", location, e, readExpr(first.Uidx))
+	case len(a.Indirection) > 2 || first.IsSlice || last.IsSlice:
+		panic(unsupported(location, "a slice in two dimensions, or a subscript in three,"))
 	}
-	return e
+	return call("cell", location, e, readExpr(first.Uidx), readExpr(last.Uidx))
 }
 
 func sliceBound(bound *pg.Node, absent string, array *syntax.Expr) *syntax.Expr {

@@ -13,7 +13,7 @@ SELECT x, status FROM orders o(x) WHERE x < 9
 TABLE products
 /* a comment */ SELECT replace(status, 'x', 'y') AS comment FROM orders WHERE status <> 'please delete; thanks';
 SELECT 5--2
-SELECT 'Hugh Grant', '%gift set%', E'it\'s', $$a'b$$, U&'\00e9', 'a' 'b' IS NULL FROM (SELECT 1) t(a) WHERE false UNION SELECT 'a', 'b', 'c', 'd', 'e', true
+SELECT 'Hugh Grant', '%gift set%', E'it\'s', $$a'b$$, U&'\00e9', 'a' IS NULL FROM (SELECT 1) t(a) WHERE false UNION SELECT 'a', 'b', 'c', 'd', 'e', true
 SELECT "Mixed Case", "a""b" FROM (SELECT id AS "Mixed Case", n AS "a""b" FROM orders) t
 
 -- What parameters break
@@ -156,7 +156,7 @@ SELECT '\xff00'::bytea, 'ab'::bytea, encode('ab', 'hex'), length('ab'::bytea)
 
 -- Dates, times and zones
 SELECT placed + 1, placed - 1, placed - DATE '2025-01-01', placed - '2025-01-01', placed + INTERVAL '1 month', placed + TIME '10:30', paid_at - placed, paid_at + '1 day', age(paid_at, placed), placed::timestamp, paid_at::date, paid_at::time, date(paid_at), placed::text FROM orders
-SELECT extract(year FROM placed), extract(DOW FROM paid_at), extract(epoch FROM paid_at - placed), date_part('Week', placed), extract(isodow FROM placed), date_trunc('week', placed), date_trunc('quarters', paid_at), date_bin('6 hours', paid_at, '2025-01-01') FROM orders
+SELECT extract(year FROM placed), extract(DOW FROM paid_at), extract(epoch FROM paid_at - placed), date_part('Week', placed), extract(isodow FROM placed), date_trunc('week', placed), date_trunc('quarter', paid_at), date_bin('6 hours', paid_at, '2025-01-01') FROM orders
 SELECT to_char(placed, 'YYYY-MM Dy'), to_char(paid_at, 'HH24:MI'), to_char(total, 'FM999.00'), to_char(id, '000'), to_date('31/01/2025', 'DD/MM/YYYY'), to_timestamp(1700000000), to_timestamp('2025-01-31 10', 'YYYY-MM-DD HH24'), to_number('1,234.5', '9,999.9') FROM orders
 SELECT seen AT TIME ZONE 'Europe/Oslo', seen::date, date_trunc('day', seen, 'Asia/Tokyo'), (seen AT TIME ZONE 'UTC') AT TIME ZONE 'America/New_York', seen > '2025-03-30T12:00:00+02:00', seen > '2025-03-31', seen < '2025-04-01 10:00Z', wait * 2, wait / 3, - wait, justify_hours(wait), wait > '3 days' FROM profiles
 SELECT INTERVAL '1 month 2 days 3 hours', INTERVAL '90' DAY, INTERVAL '1' YEAR, INTERVAL '1.5 days', INTERVAL '-1.5 weeks', INTERVAL '1.5 months', INTERVAL '1 day -02:30:15.5', INTERVAL '2 hrs 5 mins ago', INTERVAL 'P1Y2M', INTERVAL '-00:30', '7d'::interval, (3 || ' days')::interval, 3 * INTERVAL '1 day', make_interval(days => 3, hours => 2)
