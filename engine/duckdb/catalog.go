@@ -22,7 +22,14 @@ const (
 )
 
 // Catalog lists every table and view.
-func (e *Engine) Catalog(ctx context.Context) (cat *catalog.Catalog, err error) {
+func (e *Engine) Catalog(ctx context.Context) (*catalog.Catalog, error) {
+	if e.files != nil {
+		return e.filesCatalog()
+	}
+	return e.catalog(ctx)
+}
+
+func (e *Engine) catalog(ctx context.Context) (cat *catalog.Catalog, err error) {
 	err = e.session(ctx, func(c *conn) error {
 		cat, err = c.catalog()
 		return err

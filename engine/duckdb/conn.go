@@ -79,6 +79,12 @@ func (c *conn) rows(sql string) (rows [][]any, err error) {
 
 // query streams the rows of exactly one SELECT.
 func (c *conn) query(st *engine.Statement, yield func([]any) error) error {
+	d := newDecoder(st)
+	return c.chunks(st, func(chunk mapping.DataChunk) error { return d.chunk(chunk, yield) })
+}
+
+// chunks passes on each chunk of a result, which is valid only during the call.
+func (c *conn) chunks(st *engine.Statement, use func(mapping.DataChunk) error) error {
 	var prepared mapping.PreparedStatement
 	defer mapping.DestroyPrepare(&prepared)
 	if mapping.Prepare(c.handle, st.SQL, &prepared) == mapping.StateError {
@@ -98,13 +104,13 @@ func (c *conn) query(st *engine.Statement, yield func([]any) error) error {
 	if C.duckdb_execute_prepared_streaming(prepared.Ptr, unsafe.Pointer(&result)) != 0 {
 		return failure(mapping.ResultError(&result))
 	}
-	d := newDecoder(st)
 	for {
 		chunk := mapping.FetchChunk(result)
 		if chunk.Ptr == nil {
 			break
 		}
-		if err := d.chunk(chunk, yield); err != nil {
+		err := use(chunk)
+		if mapping.DestroyDataChunk(&chunk); err != nil {
 			return err
 		}
 		if c.ctx.Err() != nil {

@@ -41,9 +41,7 @@ func newDecoder(st *engine.Statement) *decoder {
 	return d
 }
 
-// chunk yields a chunk's rows, and frees it.
 func (d *decoder) chunk(chunk mapping.DataChunk, yield func([]any) error) error {
-	defer mapping.DestroyDataChunk(&chunk)
 	columns := make([]reader, mapping.DataChunkGetColumnCount(chunk))
 	for i := range columns {
 		var want core.Kind
@@ -76,6 +74,10 @@ func at[T any](data unsafe.Pointer, i int) *T {
 	return (*T)(unsafe.Add(data, uintptr(i)*unsafe.Sizeof(zero)))
 }
 
+func isNull(validity unsafe.Pointer, i int) bool {
+	return validity != nil && *at[uint64](validity, i/64)>>(i%64)&1 == 0
+}
+
 func (d *decoder) vector(v mapping.Vector, want core.Kind) reader {
 	t := mapping.VectorGetColumnType(v)
 	defer mapping.DestroyLogicalType(&t)
@@ -84,7 +86,7 @@ func (d *decoder) vector(v mapping.Vector, want core.Kind) reader {
 		return read
 	}
 	return func(i int) any {
-		if *at[uint64](valid, i/64)>>(i%64)&1 == 0 {
+		if isNull(valid, i) {
 			return nil
 		}
 		return read(i)
@@ -183,17 +185,22 @@ func endless(n, limit int64, finite string) string {
 	return finite
 }
 
-// text borrows a string from DuckDB's memory. Up to 12 bytes follow their length; more lie behind a pointer.
-func (d *decoder) text(data unsafe.Pointer, i int) string {
+// borrow gives a string in DuckDB's memory. Up to 12 bytes follow their length; more lie behind a pointer.
+func borrow(data unsafe.Pointer, i int) string {
 	s := unsafe.Pointer(at[[16]byte](data, i))
 	n := int(*(*uint32)(s))
-	if d.left -= n; d.left < 0 {
-		return ""
-	}
 	if n <= 12 {
 		return unsafe.String(at[byte](s, 4), n)
 	}
 	return unsafe.String(*at[*byte](s, 1), n)
+}
+
+func (d *decoder) text(data unsafe.Pointer, i int) string {
+	s := borrow(data, i)
+	if d.left -= len(s); d.left < 0 {
+		return ""
+	}
+	return s
 }
 
 func (d *decoder) list(child reader, first, n int) any {

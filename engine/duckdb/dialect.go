@@ -8,9 +8,9 @@ import (
 	"github.com/weir/weir/internal/emit"
 )
 
-var dialect = &emit.Dialect{Name: "duckdb", Quote: `"`, MaxParams: 65535, Type: typeName, Placeholder: placeholder, Forms: forms()}
+var dialect = &emit.Dialect{Name: "duckdb", Quote: `"`, MaxParams: 65535, Type: typeName, Placeholder: placeholder, Forms: common()}
 
-func forms() map[string]string {
+func common() map[string]string {
 	forms := map[string]string{
 		"/(N, N)": "({0} // {1})", "/(numeric, numeric)": "", "like": `({0} LIKE {1} ESCAPE '\')`, "ilike": `({0} ILIKE {1} ESCAPE '\')`,
 		"avg(I)":       "decimal_division(CAST(sum({distinct}{0}){filter}{over} AS DECIMAL(22, 0)), count({distinct}{0}){filter}{over}, 16)",

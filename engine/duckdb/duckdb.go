@@ -26,6 +26,8 @@ type Engine struct {
 	mu sync.RWMutex // held for reading while db is in use
 	db mapping.Database
 
+	files *files // nil unless the tables come from data files
+
 	closing context.Context
 	close   context.CancelFunc
 }
@@ -35,13 +37,13 @@ var _ engine.Engine = (*Engine)(nil)
 // Memory makes a database in memory from a script in DuckDB's SQL, and then locks it.
 // The script is the program's own, and is trusted.
 func Memory(script string) (*Engine, error) {
-	return start(":memory:", "", func(c *conn) error { return c.exec(script) })
+	return start(context.Background(), ":memory:", "", func(c *conn) error { return c.exec(script) })
 }
 
 // start opens a database, lets setup fill it, and then shuts it off from the disk and the network.
-func start(path, memory string, setup func(*conn) error) (*Engine, error) {
+func start(ctx context.Context, path, memory string, setup func(*conn) error) (*Engine, error) {
 	if memory == "" {
-		memory = "640MB"
+		memory = "512MB"
 	}
 	settings := map[string]string{
 		"autoload_known_extensions": "false", "autoinstall_known_extensions": "false", "allow_community_extensions": "false",
@@ -66,7 +68,7 @@ func start(path, memory string, setup func(*conn) error) (*Engine, error) {
 		return nil, errors.New(failure)
 	}
 	e.closing, e.close = context.WithCancel(context.Background())
-	err := e.session(context.Background(), func(c *conn) error {
+	err := e.session(ctx, func(c *conn) error {
 		if err := c.exec("SET GLOBAL TimeZone = 'UTC'"); err != nil {
 			return err
 		}
@@ -76,7 +78,8 @@ func start(path, memory string, setup func(*conn) error) (*Engine, error) {
 		return c.exec(`SET allowed_configs = ['TimeZone']; SET enable_external_access = false; SET lock_configuration = true`)
 	})
 	if err != nil {
-		return nil, errors.Join(err, e.Close())
+		_ = e.Close()
+		return nil, err
 	}
 	return e, nil
 }
@@ -98,6 +101,9 @@ func (e *Engine) Close() error {
 
 // Query runs one SELECT in a read-only transaction on a connection of its own.
 func (e *Engine) Query(ctx context.Context, st *engine.Statement, yield func(row []any) error) error {
+	if err := e.checkFiles(); err != nil {
+		return err
+	}
 	if st.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, st.Timeout)
