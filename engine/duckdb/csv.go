@@ -23,6 +23,9 @@ type record struct {
 	offset int64
 }
 
+// endMark is a staged CSV file's last row. At a quote that is never closed, DuckDB stops without a word.
+const endMark = "\x1eend of the file"
+
 var separatorLine = regexp.MustCompile(`^"?sep=(.)"?\n`)
 
 // stageCSV finds the delimiter and the header in the file's head. DuckDB's own detection
@@ -66,7 +69,7 @@ func (s *sheet) stageCSV(in *bufio.Reader, out io.Writer) error {
 		s.columns = append(s.columns, &column{name: norm.NFC.String(strings.Join(strings.Fields(title), " ")), forms: everyForm})
 	}
 	_, _ = in.Discard(start) // it was peeked
-	_, err = io.Copy(out, in)
+	_, err = io.Copy(out, io.MultiReader(in, strings.NewReader("\n"+endMark+"\n")))
 	return err
 }
 

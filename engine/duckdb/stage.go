@@ -148,7 +148,7 @@ func (s *sheet) store(c *conn, rows int) error {
 	}
 	sql := "CREATE TABLE " + name(s.table) + " AS SELECT " + strings.Join(outputs, ", ") + " FROM (FROM " + s.source()
 	if !s.json {
-		sql += " WHERE " + strings.Join(filled, " OR ")
+		sql += " WHERE c0 IS DISTINCT FROM " + quote(endMark) + " AND (" + strings.Join(filled, " OR ") + ")"
 	}
 	if footer, _ := strconv.Atoi(s.settings.Get("footer")); footer > 0 {
 		sql += fmt.Sprint(" LIMIT ", rows)
@@ -175,10 +175,14 @@ func (s *sheet) explain(err error) error {
 	case strings.Contains(text, "Expected Number of Columns"):
 		return ambiguous(fmt.Sprintf("%s has more than %d cells: a value with %q in it lacks its quotes, or the table was mistaken", place, len(s.columns), s.delimiter), "delimiter=", "skip=LINES")
 	case strings.Contains(text, "unterminated quote"), strings.Contains(text, "state machine"):
-		return fmt.Errorf(`%s has a quote that is not closed, or text after one; write a quote inside a quoted value as ""`, place)
+		return unclosedQuote(place)
 	}
 	first, _, _ := strings.Cut(text, "\n")
 	return errors.New(first)
+}
+
+func unclosedQuote(place string) error {
+	return fmt.Errorf(`%s has a quote that is not closed, or text after one; write a quote inside a quoted value as ""`, place)
 }
 
 func notUTF8(place string) error {

@@ -82,7 +82,8 @@ func (s *sheet) survey(c *conn) (rows int, err error) {
 func (s *sheet) eachRow(c *conn, sql string, use func(cells []string)) error {
 	cells := make([]string, len(s.columns))
 	data, validity := make([]unsafe.Pointer, len(cells)), make([]unsafe.Pointer, len(cells))
-	return c.chunks(&engine.Statement{SQL: sql}, func(chunk mapping.DataChunk) error {
+	rows, ended := 0, s.json
+	err := c.chunks(&engine.Statement{SQL: sql}, func(chunk mapping.DataChunk) error {
 		for i := range cells {
 			vector := mapping.DataChunkGetVector(chunk, mapping.IdxT(i))
 			data[i], validity[i] = mapping.VectorGetData(vector), mapping.VectorGetValidity(vector)
@@ -98,12 +99,19 @@ func (s *sheet) eachRow(c *conn, sql string, use func(cells []string)) error {
 				}
 				filled = filled || cells[i] != ""
 			}
-			if filled {
+			if cells[0] == endMark && !s.json {
+				ended = true
+			} else if filled {
+				rows++
 				use(cells)
 			}
 		}
 		return nil
 	})
+	if err == nil && !ended {
+		return unclosedQuote(fmt.Sprint("a row near number ", max(rows, 1)))
+	}
+	return err
 }
 
 // missingMarks stand for no value in a column of numbers, dates or booleans.

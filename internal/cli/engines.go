@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/engine/duckdb"
 	"github.com/weir/weir/engine/postgres"
 )
 
@@ -24,7 +25,7 @@ var servers = map[string]opener{
 	"postgresql": server(postgres.Open),
 }
 
-// files are the engines that a path names. The first that claims a path opens it.
+// files are the engines that a path names. The first that claims a path opens it, or else DuckDB.
 var files = []struct {
 	claims func(path string) bool
 	open   opener
@@ -54,7 +55,8 @@ func openEngine(ctx context.Context, location, password string) (engine.Engine, 
 		}
 		return nil, fmt.Errorf("there is no engine for %s://; use %s or a path", name, schemes)
 	}
-	if _, err := os.Stat(location); err != nil {
+	path, _ := duckdb.Split(location)
+	if _, err := os.Stat(path); err != nil {
 		if strings.ContainsAny(location, "@=") { // a mistyped URL, which may hold a password
 			return nil, errors.New("it is neither a file nor a URL that starts with " + schemes)
 		}
@@ -65,5 +67,5 @@ func openEngine(ctx context.Context, location, password string) (engine.Engine, 
 			return kind.open(ctx, location, password)
 		}
 	}
-	return nil, fmt.Errorf("no engine reads %s", location)
+	return duckdb.Open(ctx, location)
 }
