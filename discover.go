@@ -131,7 +131,7 @@ func (g *Gateway) findTables(ctx context.Context, caller Caller, args json.RawMe
 		page.Hint = fmt.Sprintf("nothing matches; try other words, or empty text to list all %d tables", countTables(scopes))
 	}
 	if skip == 0 {
-		page.Notes = catalog.Cut(g.Notes(caller), findNoteBytes)
+		page.Notes = catalog.Cut(strings.TrimSpace(g.Notes(caller)+"\n\n"+g.APIDocs(caller)), findNoteBytes)
 	}
 	return jsonv2.Marshal(page, jsontext.AllowInvalidUTF8(true))
 }

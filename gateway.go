@@ -97,6 +97,16 @@ func New(ctx context.Context, options Options) (*Gateway, error) {
 // Config is the configuration in force, with default limits filled in. Do not change it.
 func (g *Gateway) Config() *Config { return &g.config }
 
+// Timezone names the zone in which dates are meant: the configured one, or else the first database's own.
+func (g *Gateway) Timezone() string {
+	for _, db := range g.databases {
+		if s := db.schema.Load(); s != nil {
+			return s.timezone
+		}
+	}
+	return g.config.Timezone
+}
+
 // Refresh reads every catalog again and reports each database that failed. Calls do
 // this by themselves when a schema seems to have changed. A catalog that no longer
 // fits the configuration is a *ConfigError, and the earlier catalog stays in use.

@@ -17,6 +17,7 @@ import (
 // Reader is all that the analyst holds of a *weir.Gateway. Nothing on it writes.
 type Reader interface {
 	Config() *weir.Config
+	Timezone() string
 	Schema(ctx context.Context, caller weir.Caller, question string, budget int) (string, error)
 	Notes(caller weir.Caller) string
 	APIDocs(caller weir.Caller) string
@@ -119,9 +120,8 @@ type run struct {
 }
 
 func (a *Analyst) newRun(caller weir.Caller, question string, history History, onEvent func(Event)) *run {
-	config := a.reader.Config()
-	r := &run{Analyst: a, caller: caller, question: question, onEvent: onEvent, limits: config.Limits, today: a.options.Now().UTC()}
-	if zone, err := time.LoadLocation(config.Timezone); err == nil {
+	r := &run{Analyst: a, caller: caller, question: question, onEvent: onEvent, limits: a.reader.Config().Limits, today: a.options.Now().UTC()}
+	if zone, err := time.LoadLocation(a.reader.Timezone()); err == nil {
 		r.today = r.today.In(zone)
 	}
 	r.inherit(history)

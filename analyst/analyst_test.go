@@ -190,6 +190,12 @@ func TestLoop(t *testing.T) {
 		}
 	})
 
+	t.Run("a cut never makes a new number", func(t *testing.T) {
+		answer, requests := ask(t, g, "Note?", nil, Use(SQL("SELECT repeat('x', 34) || ' 123456789'")), Say("12345"), Say("12345"))
+		has(t, last(requests[:2]).Results[0].Text, "x …")
+		has(t, encode(answer), `"unverified":["12345"]`)
+	})
+
 	t.Run("charts", func(t *testing.T) {
 		answer, requests := ask(t, g, "Chart it", nil, Use(
 			Tool("chart", `{"type":"bar","x":"status","y":"total","title":"Up 40%"}`),

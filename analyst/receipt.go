@@ -39,8 +39,10 @@ func (r *run) named(query string) []Receipt {
 // excerptBytes stops rows of very many columns from filling a prompt.
 const excerptBytes = 1000
 
-// excerpt is what a model is shown of a receipt, with the number of rows in it. It always says what was cut.
-func (c *Receipt) excerpt(limits weir.Limits) (string, int) {
+// excerpt is what a model is shown of a receipt, as text and as data. The text always says what was cut.
+func (c *Receipt) excerpt(limits weir.Limits) (string, Receipt) {
+	seen := *c
+	seen.Rows = nil
 	maxRows, maxCell, room := limits.ReceiptRows, limits.ReceiptCellChars, limits.ReceiptRows*max(excerptBytes, 10*limits.ReceiptCellChars)
 	var cuts []string
 	body := c.Body
@@ -73,7 +75,7 @@ func (c *Receipt) excerpt(limits weir.Limits) (string, int) {
 			}
 			text = append(text, ',')
 		}
-		text = append(text, line...)
+		text, seen.Rows = append(text, line...), append(seen.Rows, row)
 	}
 	text = core.AppendTail(text, c.Truncated || shown < len(c.Rows), c.Warnings)
 	text = text[:len(text)-1]
@@ -93,12 +95,18 @@ func (c *Receipt) excerpt(limits weir.Limits) (string, int) {
 	if cuts != nil {
 		text = core.AppendString(append(text, `,"cut":`...), strings.Join(cuts, " "))
 	}
-	return string(text) + "}", shown
+	seen.Body = body
+	return string(text) + "}", seen
 }
 
+// shorten cuts a text, and never inside a number, which would then read as another.
 func shorten(text string, chars int) (string, bool) {
+	const numberBytes = "0123456789.,"
 	for at := range text {
 		if chars--; chars < 0 {
+			if strings.IndexByte(numberBytes, text[at]) >= 0 {
+				at = len(strings.TrimRight(text[:at], numberBytes))
+			}
 			return text[:at] + "…", true
 		}
 	}

@@ -15,9 +15,9 @@ func (r *run) trace(text string) []Figure {
 		evidence.Given = append(evidence.Given, turn.Question)
 	}
 	for i, receipt := range r.receipts {
-		// A figure that matches a row which the model never saw is a coincidence.
-		_, shown := receipt.excerpt(r.limits)
-		table := figures.Table{Query: receipt.Query, Columns: receipt.Columns, Rows: receipt.Rows[:shown], Body: receipt.Body, Count: len(receipt.Rows), Cut: receipt.Truncated}
+		// A figure that matches data which the model never saw is a coincidence.
+		_, seen := receipt.excerpt(r.limits)
+		table := figures.Table{Query: receipt.Query, Columns: receipt.Columns, Rows: seen.Rows, Body: seen.Body, Count: len(receipt.Rows), Cut: receipt.Truncated}
 		if i >= r.doubtedAt {
 			table.Doubted = r.doubted
 		}

@@ -57,7 +57,7 @@ func monthNamed(word string) int {
 
 // scanDate reads the date or time of day that starts at text[at].
 func scanDate(text string, at int) (mention, bool) {
-	if !strings.ContainsRune("0123456789JFMASOND", rune(text[at])) {
+	if strings.IndexByte("0123456789JFMASOND", text[at]) < 0 {
 		return mention{}, false
 	}
 	match := date().FindStringSubmatch(text[at:min(len(text), at+64)])

@@ -150,12 +150,19 @@ func (t *tracer) whole(m mention, isSpan bool) Place {
 	isBound := isSpan || m.tone.above || m.tone.below || strings.HasPrefix(m.after, "-day") || strings.HasPrefix(m.after, " or more")
 	for i, table := range slices.Backward(t.Tables) {
 		// One row is what any aggregate gives, so it counts nothing.
-		if m.isCount(table.Count) && table.Count != 1 && (!table.Cut || isBound) || isSpan && m.isCount(len(table.Rows)) ||
+		if m.isCount(table.Count) && table.Count != 1 && (!table.Cut || isBound) || m.isHeadOf(len(table.Rows)) ||
 			(m.moments != nil || isYear || isBound) && slices.ContainsFunc(t.literals[i], m.equals) {
 			return Place{Basis: Whole, Table: i}
 		}
 	}
 	return Place{}
+}
+
+var head = pattern(`\b(?:top|bottom|first)[ -]$`)
+
+// isHeadOf reports whether the mention picks some of so many rows, as in "the top 3".
+func (m mention) isHeadOf(rows int) bool {
+	return m.plain && len(m.readings) > 0 && m.readings[0].rough <= float64(rows) && head().MatchString(m.before)
 }
 
 // assembled backs "March 2025" by a month's number or name in a row, with the year beside it or in the query.

@@ -37,7 +37,7 @@ func scan(text string) []mention {
 	marks := decimalMarks(text)
 	for at := 0; at < len(text); {
 		c, size := utf8.DecodeRuneInString(text[at:])
-		if !isDigit(c) && !isLetter(c) {
+		if !unicode.IsDigit(c) && !isLetter(c) {
 			at += size
 			continue
 		}
@@ -46,6 +46,8 @@ func scan(text string) []mention {
 		case ok:
 		case isDigit(c):
 			m, ok = scanNumber(text, at, marks)
+		case unicode.IsDigit(c): // of another script: it has no reading, so it is marked and not passed over
+			m, ok = mention{start: at, end: len(text) - len(strings.TrimLeftFunc(text[at:], unicode.IsDigit))}, true
 		default:
 			m, ok = scanWords(text, at)
 		}
