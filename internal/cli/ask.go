@@ -171,7 +171,9 @@ func (c *conversation) show(answer *analyst.Answer) error {
 	if c.format == "json" {
 		return c.printJSON(answer)
 	}
-	defer c.notef("\n%s: %s\n", strings.ReplaceAll(string(answer.Status), "_", " "), report.Cost(answer.Usage))
+	if answer.Status != analyst.Failed {
+		defer c.notef("\n%s: %s\n", strings.ReplaceAll(string(answer.Status), "_", " "), report.Cost(answer.Usage))
+	}
 	screen := report.Terminal{Width: 80}
 	switch c.format {
 	case "markdown":

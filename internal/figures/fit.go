@@ -24,6 +24,7 @@ var (
 	upward   = pattern(`\b(?:up|rose|risen|grew|grown|growth of|increased?|gain(?:ed)?)(?: by| of)?(?: about)? $|\+$`)
 	share    = pattern(`pct|percent|share|rate|ratio|margin|discount|%`)
 	amount   = pattern(`^(?:total_)?(?:revenue|total|sum|amount|price|cost|sales)$`)
+	average  = pattern(`avg|average|mean|median`)
 	inPct    = pattern(`pct|percent|%`)
 	times100 = pattern(`\b100(?:\.0*)?(?:::\w+)?\s*\*|\*\s*100\b`)
 	neighbor = pattern(`[\pL\d]+[^\pL\d]{0,2}$`)
@@ -75,7 +76,11 @@ func (m mention) fit(x fact, query string) fit {
 			if value.Sign() < 0 && r.value.Sign() > 0 && m.tone.down {
 				value.Neg(value)
 			}
-			best = max(best, m.compare(r, value, x.integer && power == 0))
+			f := m.compare(r, value, x.integer && power == 0)
+			// Nearly any result has something that rounds to a lone digit, which is mostly a count.
+			if f == exact || !m.plain || written >= 10 || m.tone.about || m.tone.above || m.tone.below || average().MatchString(x.name) {
+				best = max(best, f)
+			}
 		}
 	}
 	return best

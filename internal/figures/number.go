@@ -81,9 +81,7 @@ func readDigits(text string, used marks) []reading {
 	case comma != nil && point == nil:
 		return []reading{read(comma)}
 	case comma != nil && used.comma && !used.point:
-		unlikely := read(point)
-		unlikely.strict = true
-		return []reading{read(comma), unlikely}
+		return []reading{read(comma), read(point)}
 	case point == nil:
 		return nil
 	case comma != nil && point[2] != "" && !used.point:
