@@ -53,8 +53,12 @@ type RowWriter interface {
 
 // Query runs a query within the caller's view and the configured limits.
 func (g *Gateway) Query(ctx context.Context, caller Caller, request Request) (*Result, error) {
+	return g.collect(ctx, caller, request.job())
+}
+
+func (g *Gateway) collect(ctx context.Context, caller Caller, j job) (*Result, error) {
 	rows := [][]any{}
-	result, err := g.run(ctx, caller, request.job(), output{row: func(row []any, _ []byte) error {
+	result, err := g.run(ctx, caller, j, output{row: func(row []any, _ []byte) error {
 		rows = append(rows, row)
 		return nil
 	}})

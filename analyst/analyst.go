@@ -26,12 +26,15 @@ type Reader interface {
 	Compile(ctx context.Context, caller weir.Caller, request weir.Request) (*weir.Compiled, error)
 	Query(ctx context.Context, caller weir.Caller, request weir.Request) (*weir.Result, error)
 	GetAPI(ctx context.Context, caller weir.Caller, request weir.APIRequest) (*weir.APIReply, error)
+	Actions(ctx context.Context, caller weir.Caller, question string, options weir.ActionOptions) (*weir.Actions, error)
 }
 
 // Options adjust an Analyst. Its limits and knowledge come from the Reader's Config.
 type Options struct {
 	// Now gives today's date. The default is time.Now.
 	Now func() time.Time
+	// Fallback, if set, gets the questions that the model hands back in actions mode. It works with tools.
+	Fallback model.Model
 }
 
 // Analyst answers questions. It keeps nothing between them and is safe for concurrent use.
@@ -69,6 +72,8 @@ func (a *Analyst) Ask(ctx context.Context, caller weir.Caller, question string, 
 		err = core.Errorf(core.TooLarge, "the question is over %d bytes", maxQuestionBytes)
 	case holdsWrite(r.question):
 		answer = r.finish(Refused, onlyReads)
+	case a.reader.Config().Model.Mode == "actions":
+		answer, err = r.act(ctx)
 	default:
 		answer, err = r.converse(ctx)
 	}
@@ -113,6 +118,7 @@ type run struct {
 	charts            []Chart
 	usage             Usage
 	calls             int
+	spent             int // model calls before a fallback took over
 	triedWrite        bool
 	// doubted are the figures that the model was asked to repair, and doubtedAt the number of receipts then.
 	doubted   []string

@@ -46,7 +46,7 @@ func (r *run) converse(ctx context.Context) (*Answer, error) {
 			draft, next.Text = answer, r.doubt(answer)
 		}
 
-		if request.NoCalls = r.usage.ModelCalls >= r.limits.MaxSteps; request.NoCalls {
+		if request.NoCalls = r.usage.ModelCalls-r.spent >= r.limits.MaxSteps; request.NoCalls {
 			next.Text = strings.TrimSpace(next.Text + "\n" + mustAnswer)
 		}
 		request.Messages = append(request.Messages, reply.Message, next)

@@ -109,8 +109,8 @@ func split(text string, size int) []string {
 	return append(sections, catalog.Cut(text[start:], size))
 }
 
-// examples gives the closest examples that compile for this caller, so that none names what it cannot see.
-func (r *run) examples(ctx context.Context, topic string) string {
+// closestExamples are the examples for this caller's role that are most like the topic, best first.
+func (r *run) closestExamples(topic string) (best []weir.Example) {
 	examples := slices.DeleteFunc(slices.Clone(r.reader.Config().Examples), func(e weir.Example) bool {
 		return e.Roles != nil && !slices.Contains(e.Roles, r.caller.Role)
 	})
@@ -119,9 +119,16 @@ func (r *run) examples(ctx context.Context, topic string) string {
 		questions[i] = e.Question
 	}
 	order, matches := closest(topic, questions)
-	var texts []string
 	for _, i := range order[:min(matches, exampleTries)] {
-		e := examples[i]
+		best = append(best, examples[i])
+	}
+	return best
+}
+
+// examples gives the closest examples that compile for this caller, so that none names what it cannot see.
+func (r *run) examples(ctx context.Context, topic string) string {
+	var texts []string
+	for _, e := range r.closestExamples(topic) {
 		if _, err := r.reader.Compile(ctx, r.caller, weir.Request{SQL: e.SQL, Database: e.Database}); err == nil {
 			if texts = append(texts, "-- "+e.Question+"\n"+strings.TrimSpace(e.SQL)); len(texts) == maxExamples {
 				break

@@ -50,6 +50,7 @@ func (a *app) commands() []*cobra.Command {
 		a.mcpCommand(),
 		a.serveCommand(),
 		a.auditCommand(),
+		a.actionCommand(),
 	}
 }
 

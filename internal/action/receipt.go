@@ -1,0 +1,70 @@
+package action
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weir/weir/internal/catalog"
+	"github.com/weir/weir/internal/core"
+)
+
+// A receipt has a fixed cap, so that a small model's context holds every step.
+const (
+	receiptBytes = 2000
+	receiptRows  = 30
+	cellBytes    = 40
+	// issuedRows is how many of a receipt's rows get handles for their cells.
+	issuedRows = 5
+)
+
+// Receipt words a result for the model, and lets an answer cite it by id.
+func (h *Handles) Receipt(id, database string, result *core.Result) string {
+	h.receipts = append(h.receipts, id)
+	names := make([]string, len(result.Columns))
+	for i, c := range result.Columns {
+		names[i] = c.Name
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s has %d rows", id, len(result.Rows))
+	if result.Truncated {
+		b.WriteString(", and the query has more than this page holds")
+	}
+	for _, warning := range result.Warnings[:min(len(result.Warnings), 2)] {
+		b.WriteString("\nWarning: " + catalog.Cut(h.Reword(database, &warning).Error(), 300))
+	}
+	b.WriteString("\n" + catalog.Cut(strings.Join(names, " | "), 500) + "\n")
+
+	const note = "%d more rows are not shown.\n"
+	for n, row := range result.Rows {
+		cells := make([]string, len(row))
+		size := 0
+		for i, cell := range row {
+			cells[i] = "null"
+			if cell != nil {
+				cells[i] = cellValue(cell, result.Columns[i].Type).shown(cellBytes)
+			}
+			size += len(cells[i]) + len(" |  (v99999)")
+		}
+		if n == receiptRows || b.Len()+size+len(note)+1 > receiptBytes {
+			fmt.Fprintf(&b, note, len(result.Rows)-n)
+			break
+		}
+		for i, cell := range row {
+			if cell != nil && n < issuedRows {
+				cells[i] += " (" + h.Value(cellValue(cell, result.Columns[i].Type)) + ")"
+			}
+		}
+		b.WriteString(strings.Join(cells, " | ") + "\n")
+	}
+	h.listed = len(h.values.handles)
+	return b.String()
+}
+
+func cellValue(cell any, columnType string) Value {
+	text := core.CellText(cell)
+	types := map[string]ValueType{"integer": Number, "decimal": Number, "float": Number, "boolean": Boolean, "date": Date, "timestamp": Timestamp}
+	if v := (Value{Type: types[columnType], Text: text}); v.valid() {
+		return v
+	}
+	return Value{Type: Text, Text: text}
+}
