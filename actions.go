@@ -165,7 +165,7 @@ func (s *Actions) query(ctx context.Context, a *action.Action, step *Step) (told
 	}
 	s.receipts++
 	s.queries, step.Receipt = append(s.queries, step.SQL), "result_"+strconv.Itoa(s.receipts)
-	return s.handles.Receipt(step.Receipt, a.Database, step.Result), nil
+	return s.handles.Receipt(step.Receipt, a, step.Result), nil
 }
 
 // runAction compiles the action's tree against the caller's view as it is now, like any other query.

@@ -185,7 +185,7 @@ var realName = regexp.MustCompile(`SalesOrders|shop_buyers|OrderState|BuyerId|Or
 func TestRefusals(t *testing.T) {
 	db := shop(t, money)
 	valid := strings.Join(strings.Fields(file("example.json")), "")
-	inner := regexp.MustCompile(`INNER\((null|\{.*?\}),(null|\{.*?\})\)`)
+	inner := regexp.MustCompile(`INNER\((null|\{.*?\})\)`)
 	expand := strings.NewReplacer("FILTER", `["op","eq",["col","o","c3"],["param","v1"]]`, "SUM", `["agg","sum",[["col","o","c4"]],{"distinct":false,"filter":null,"order_by":[]}]`)
 	cases := append(lines("refusals.txt"),
 		"FILTER => "+strings.Repeat(`["not",`, 500)+"FILTER"+strings.Repeat("]", 500)+" => too_large => nested",
@@ -193,7 +193,7 @@ func TestRefusals(t *testing.T) {
 		"}}}} => }}}} {} => syntax => one JSON object")
 	for _, line := range cases {
 		c := strings.Split(inner.ReplaceAllString(expand.Replace(line), `{"with":[],"from":$1,"joins":[],"where":null,"group_by":{"mode":"plain","keys":[]},"having":null,`+
-			`"select":[{"as":"x","expr":["null"]}],"distinct":{"mode":"none"},"set_ops":[],"order_by":[],"page":$2}`), " => ")
+			`"select":[{"as":"x","expr":["null"]}],"distinct":{"mode":"none"},"set_ops":[],"order_by":[],"page":{"limit":200,"offset":0}}`), " => ")
 		_, err := db.RunAction(t.Context(), clerk, example(strings.ReplaceAll(valid, c[0], c[1])))
 		if err == nil || string(core.AsError(err).Code) != c[2] || !strings.Contains(err.Error(), c[3]) {
 			t.Errorf("%.200s\ngot %v", line, err)

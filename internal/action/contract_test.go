@@ -27,7 +27,7 @@ func exampleHandles(testing.TB) (*action.Handles, compile.Env) {
 	h := action.New()
 	h.Issue(action.Table{Database: "main", View: view.View, Table: view.Tables[0]})
 	h.Value(action.Value{Type: action.Text, Text: "completed"})
-	h.Receipt("result_1", "main", &core.Result{})
+	h.Receipt("result_1", &action.Action{}, &core.Result{})
 	return h, compile.Env{View: view, Dialect: emit.Postgres}
 }
 

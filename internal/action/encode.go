@@ -2,6 +2,7 @@ package action
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -23,22 +24,25 @@ import (
 // plans are written out with every type. Where they differ, that long form is the action.
 func (h *Handles) Encode(database string, env bind.Env, tree *syntax.Query) (action json.RawMessage, err error) {
 	defer core.Catch(&err)
-	write := func(h *Handles, tree *syntax.Query, typed bool) []byte {
+	write := func(h *Handles, tree *syntax.Query, typed, unnamed bool) []byte {
 		p, err := bind.Query(env, tree)
 		if err != nil {
 			panic(core.AsError(err))
 		}
-		e := encoder{Handles: h, database: database, view: env.View, typed: typed, uses: map[string]int{}, aliases: map[*plan.Rel]string{}, ctes: map[*plan.CTE]string{}}
+		e := encoder{
+			Handles: h, database: database, view: env.View, typed: typed, unnamed: unnamed,
+			uses: map[string]int{}, aliases: map[*plan.Rel]string{}, ctes: map[*plan.CTE]string{}, names: map[*plan.Query][]string{},
+		}
 		return e.action(p)
 	}
 	for _, typed := range []bool{false, true} {
 		trial := h.Fork()
-		read, err := trial.Read(write(trial, tree, typed))
+		read, err := trial.Read(write(trial, tree, typed, false))
 		if err != nil {
 			return nil, inexpressible("this query").Hintf("%s", core.AsError(err).Message)
 		}
-		if _, err := bind.Query(env, read.Query); err == nil && bytes.Equal(write(trial, tree, true), write(trial, read.Query, true)) {
-			return write(h, tree, typed), nil
+		if _, err := bind.Query(env, read.Query); err == nil && bytes.Equal(write(trial, tree, true, true), write(trial, read.Query, true, true)) {
+			return write(h, tree, typed, false), nil
 		}
 	}
 	return nil, inexpressible("the types of this query's values")
@@ -53,10 +57,12 @@ type encoder struct {
 	database string
 	view     *catalog.View
 	typed    bool // give every value its type
+	unnamed  bool // number the outputs, so that two plans can be compared
 
 	uses    map[string]int // of each table's handle, and of "s" and "w"
 	aliases map[*plan.Rel]string
 	ctes    map[*plan.CTE]string
+	names   map[*plan.Query][]string
 }
 
 // ordered is a JSON object: keys and values in turn.
@@ -64,8 +70,9 @@ type ordered []any
 
 // encoded is a query object. Its fields stand in the contract's order.
 type encoded struct {
-	with, joins, outputs, setOps, orderBy        items
-	from, where, groupBy, having, distinct, page any
+	with, joins, outputs, setOps, orderBy  items
+	from, where, groupBy, having, distinct any
+	limit, offset                          int
 }
 
 func appendJSON(out []byte, v any) []byte {
@@ -73,7 +80,7 @@ func appendJSON(out []byte, v any) []byte {
 	case *encoded:
 		return appendJSON(out, ordered{
 			"with", v.with, "from", v.from, "joins", v.joins, "where", v.where, "group_by", v.groupBy, "having", v.having,
-			"select", v.outputs, "distinct", v.distinct, "set_ops", v.setOps, "order_by", v.orderBy, "page", v.page,
+			"select", v.outputs, "distinct", v.distinct, "set_ops", v.setOps, "order_by", v.orderBy, "page", ordered{"limit", v.limit, "offset", v.offset},
 		})
 	case ordered:
 		out = append(out, '{')
@@ -93,9 +100,17 @@ func appendJSON(out []byte, v any) []byte {
 }
 
 func (e *encoder) action(p *plan.Query) []byte {
-	q := e.unpaged(p)
-	q.page = ordered{"limit", min(constant(p.Limit, MaxPage), MaxPage), "offset", constant(p.Offset, 0)}
-	return appendJSON(nil, ordered{"version", Version, "action", Query, "arguments", ordered{"query", q}})
+	p.EachQuery(func(q *plan.Query) {
+		q.EachRel(func(rel *plan.Rel) {
+			if rel.Table != nil {
+				e.table(rel)
+			}
+		})
+	})
+	if constant(p.Limit, 0) >= MaxPage {
+		p.Limit = nil // the result says so if it is cut
+	}
+	return appendJSON(nil, ordered{"version", Version, "action", Query, "arguments", ordered{"query", e.query(p)}})
 }
 
 func constant(e *plan.Expr, absent int) int {
@@ -109,24 +124,17 @@ func constant(e *plan.Expr, absent int) int {
 	return n
 }
 
-func (e *encoder) query(p *plan.Query) *encoded {
-	q := e.unpaged(p)
-	if p.Limit != nil {
-		q.page = ordered{"first", constant(p.Limit, 0), "offset", constant(p.Offset, 0)}
-	} else if p.Offset != nil {
-		panic(inexpressible("an inner OFFSET with no LIMIT"))
-	}
-	return q
-}
-
 func (e *encoder) next(prefix string) string {
 	e.uses[prefix]++
 	return prefix + strconv.Itoa(e.uses[prefix])
 }
 
-func (e *encoder) unpaged(p *plan.Query) (q *encoded) {
+func (e *encoder) query(p *plan.Query) (q *encoded) {
 	if p.WithTies {
 		panic(inexpressible("WITH TIES"))
+	}
+	if constant(p.Limit, 0) >= MaxPage {
+		panic(inexpressible("an inner LIMIT of 200 or more").Hintf("filter on row_number()"))
 	}
 	var with items
 	for _, cte := range p.With {
@@ -137,7 +145,7 @@ func (e *encoder) unpaged(p *plan.Query) (q *encoded) {
 		e.ctes[cte] = e.next("w")
 		with = append(with, ordered{"as", e.ctes[cte], "query", body})
 	}
-	names := outputNames(p)
+	names := e.outputNames(p)
 	switch {
 	case p.Left != nil:
 		q = e.leftSide(p.Left, names)
@@ -155,13 +163,14 @@ func (e *encoder) unpaged(p *plan.Query) (q *encoded) {
 		q = e.selection(p, names)
 	}
 	q.with, q.orderBy = with, e.orders(p.OrderBy, names)
+	q.limit, q.offset = constant(p.Limit, MaxPage), constant(p.Offset, 0)
 	return q
 }
 
 // leftSide is a query that set_ops can follow. Its with, order_by and page would apply to the whole, so one that has any is wrapped.
 func (e *encoder) leftSide(p *plan.Query, names []string) *encoded {
 	q := e.query(p)
-	if q.with == nil && q.orderBy == nil && q.page == nil {
+	if q.with == nil && q.orderBy == nil && q.limit == MaxPage && q.offset == 0 {
 		return q
 	}
 	alias := e.next("s")
@@ -175,7 +184,7 @@ func (e *encoder) leftSide(p *plan.Query, names []string) *encoded {
 }
 
 func selecting(names []string, exprs items) *encoded {
-	q := &encoded{groupBy: ordered{"mode", "plain", "keys", items{}}, distinct: ordered{"mode", "none"}}
+	q := &encoded{limit: MaxPage, groupBy: ordered{"mode", "plain", "keys", items{}}, distinct: ordered{"mode", "none"}}
 	for i, name := range names {
 		q.outputs = append(q.outputs, ordered{"as", name, "expr", exprs[i]})
 	}
@@ -184,22 +193,53 @@ func selecting(names []string, exprs items) *encoded {
 
 var notInName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9_]+`)
 
+// rowsColumn is the one output of a function in FROM, which becomes a subquery.
+var rowsColumn = plan.Output{Name: "value"}
+
 // outputNames are the query's own names, made to fit the language and to differ.
-func outputNames(p *plan.Query) []string {
+func (e *encoder) outputNames(p *plan.Query) []string {
+	if p.Left != nil {
+		return e.outputNames(p.Left)
+	}
+	if names := e.names[p]; names != nil {
+		return names
+	}
 	names, taken := make([]string, len(p.Outputs)), map[string]bool{}
+	e.names[p] = names
 	for i, out := range p.Outputs {
-		if names[i] = out.Name; !namePattern.MatchString(out.Name) {
-			names[i] = fmt.Sprintf("%.26s", notInName.ReplaceAllString(strings.Join(catalog.Words(out.Name), "_"), ""))
-		}
-		if names[i] == "" {
-			names[i] = "value"
-		}
+		names[i] = e.outputName(out)
 		for n, base := 2, names[i]; taken[names[i]]; n++ {
 			names[i] = fmt.Sprintf("%.26s_%d", base, n)
 		}
 		taken[names[i]] = true
 	}
 	return names
+}
+
+// outputName is a handle where the name is a real one, which the model must not see.
+func (e *encoder) outputName(out plan.Output) string {
+	if e.unnamed {
+		return "n"
+	}
+	if out.Expr != nil {
+		if x := out.Expr.Bare(); x.Op == plan.Column && x.Rel.Table != nil && x.Rel.Table.Columns[x.Col].Name == out.Name {
+			return e.table(x.Rel).column(out.Name).handle
+		}
+	}
+	for _, handle := range e.relations.handles {
+		r := e.relations.of[handle]
+		if c := r.column(out.Name); c != nil {
+			return c.handle
+		} else if m := r.metric(out.Name); m != nil {
+			return m.handle
+		} else if r.Name == out.Name {
+			return handle
+		}
+	}
+	if namePattern.MatchString(out.Name) {
+		return out.Name
+	}
+	return cmp.Or(fmt.Sprintf("%.26s", notInName.ReplaceAllString(strings.Join(catalog.Words(out.Name), "_"), "")), "value")
 }
 
 func (e *encoder) selection(p *plan.Query, names []string) *encoded {
@@ -283,12 +323,10 @@ func (e *encoder) source(rel *plan.Rel) ordered {
 		return ordered{"scan", handle, "as", e.aliases[rel]}
 	case rel.CTE != nil:
 		source = ordered{"cte", e.ctes[rel.CTE]}
-	case rel.Query != nil && rel.Lateral:
-		source = ordered{"lateral", e.query(rel.Query)}
 	case rel.Query != nil:
 		source = ordered{"query", e.query(rel.Query)}
 	case len(rel.Columns) == 1:
-		source = ordered{"rows", e.expr(rel.Calls[0])}
+		source = ordered{"query", selecting([]string{e.outputName(rowsColumn)}, e.exprs(rel.Calls))}
 	default:
 		panic(inexpressible("a function in FROM with several columns"))
 	}

@@ -72,18 +72,16 @@ func (e *encoder) column(rel *plan.Rel, col int) items {
 	case rel.Table != nil:
 		return items{"col", e.aliases[rel], e.table(rel).column(rel.Table.Columns[col].Name).handle}
 	case rel.Calls != nil:
-		return items{"ref", e.aliases[rel], rowsColumn}
+		return items{"ref", e.aliases[rel], e.outputName(rowsColumn)}
 	}
-	return items{"ref", e.aliases[rel], outputNames(rel.Body())[col]}
+	return items{"ref", e.aliases[rel], e.outputNames(rel.Body())[col]}
 }
 
 func (e *encoder) metric(x *plan.Expr) (out items) {
 	x.Walk(func(part *plan.Expr) {
 		if part.IsAggregate() && part.Options.Metric != nil {
 			rel := part.Options.Metric
-			metrics := e.table(rel).metrics
-			i := slices.IndexFunc(metrics, func(m *metric) bool { return m.Name == x.Named.Name })
-			out = items{"metric", e.aliases[rel], metrics[i].handle}
+			out = items{"metric", e.aliases[rel], e.table(rel).metric(x.Named.Name).handle}
 		}
 	})
 	return out
@@ -142,9 +140,13 @@ func (e *encoder) cast(x *plan.Expr) items {
 	if castType(x.Type) == "" || x.Modifiers != nil && !x.Type.Is(core.Numeric) && !x.Type.Is(core.Varchar) {
 		panic(inexpressible("this cast to " + x.Type.String()).At(x.Pos))
 	}
-	cast := items{"cast", e.expr(arg), castType(x.Type)}
+	to := x.Type
+	if x.Modifiers != nil && to.Is(core.Varchar) {
+		to = core.Text.Type() // which left takes
+	}
+	cast := items{"cast", e.expr(arg), castType(to)}
 	if arg.Op == plan.Value && arg.Type == x.Type {
-		cast = e.value(arg, x.Type, true)
+		cast = e.value(arg, to, true)
 	}
 	if x.Modifiers == nil {
 		return cast
@@ -169,16 +171,17 @@ func wordFor(function string, tables ...map[string]string) string {
 }
 
 func (e *encoder) quantified(x *plan.Expr) items {
-	op := wordFor(x.Func.Name, comparisons)
+	tag := wordFor(x.Func.Name, comparisons) + map[plan.Op]string{plan.Any: "_any", plan.All: "_all"}[x.Op]
 	switch {
-	case x.Query == nil || len(x.Args) > 1 || op == "":
-		panic(inexpressible("this comparison with an array or a row").At(x.Pos))
-	case x.Op == plan.All:
-		return items{"all", op, e.expr(x.Args[0]), e.query(x.Query)}
-	case op == "eq":
+	case x.Query == nil || len(x.Args) > 1:
+	case tag == "eq_any":
 		return items{"in", e.expr(x.Args[0]), e.query(x.Query)}
+	case tag == "ne_all":
+		return items{"not", items{"in", e.expr(x.Args[0]), e.query(x.Query)}}
+	case slices.Contains(quantifiers, tag):
+		return items{tag, e.expr(x.Args[0]), e.query(x.Query)}
 	}
-	return items{"any", op, e.expr(x.Args[0]), e.query(x.Query)}
+	panic(inexpressible("this use of ANY, ALL or IN").At(x.Pos))
 }
 
 func (e *encoder) call(x *plan.Expr) items {
@@ -225,7 +228,7 @@ func (e *encoder) match(x *plan.Expr) items {
 	text := strings.Trim(pattern, "%")
 	for word, m := range matches {
 		if m.function == x.Func.Name && text != "" && m.before+likeEscaper.Replace(text)+m.after == pattern {
-			return items{"match", word, e.expr(x.Args[0]), e.Value(Value{Type: Text, Text: text})}
+			return items{"op", word, e.expr(x.Args[0]), items{"param", e.Value(Value{Type: Text, Text: text})}}
 		}
 	}
 	return nil

@@ -134,6 +134,13 @@ func (r *relation) column(name string) *column {
 	return nil
 }
 
+func (r *relation) metric(name string) *metric {
+	if i := slices.IndexFunc(r.metrics, func(m *metric) bool { return m.Name == name }); i >= 0 {
+		return r.metrics[i]
+	}
+	return nil
+}
+
 // HasTables reports whether a query can be written.
 func (h *Handles) HasTables() bool { return len(h.relations.handles) > 0 }
 

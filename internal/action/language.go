@@ -12,7 +12,8 @@ import (
 // trained on them, would not survive needs a new one.
 const Version = 1
 
-// MaxPage is the largest page of a final result.
+// MaxPage is the largest page. A smaller one keeps a query's first rows. This one asks for
+// them all: it caps the final result, which then says that it is cut, and bounds no inner query.
 const MaxPage = 200
 
 const maxOffset = 1_000_000
@@ -54,6 +55,7 @@ var (
 		"icontains": {"ilike", "%", "%"}, "istarts_with": {"ilike", "", "%"}, "iends_with": {"ilike", "%", ""},
 	}
 
+	quantifiers   = []string{"lt_any", "le_any", "gt_any", "ge_any", "lt_all", "le_all", "gt_all", "ge_all"}
 	unitFunctions = []string{"date_trunc", "extract", "date_part"}
 	units         = []string{"second", "minute", "hour", "day", "week", "month", "quarter", "year", "dow", "isodow", "doy", "epoch"}
 	castTypes     = []string{"boolean", "int2", "integer", "bigint", "numeric", "float4", "float", "text", "varchar", "date", "timestamp", "timestamptz", "time", "interval", "uuid"}
@@ -104,16 +106,17 @@ func language(h *Handles, kinds []Kind) rules {
 	r["expr"] = choice(slices.Concat([]*shape{
 		tagged("col", name, ref("column")),
 		tagged("param", ref("value")),
-		tagged("op", word(keysOf(comparisons, tests, arithmetic)...), e, e),
+		tagged("op", word(append(keysOf(comparisons, tests, arithmetic), keysOf(matches)...)...), e, e),
+		tuple(word(append([]string{"in"}, quantifiers...)...), e, choice(list(e, 1), ref("query"))),
 		tuple(word("not", "neg", "is_null", "is_not_null"), e),
 		tuple(word("and", "or"), list(e, 1)),
-		tuple(word("exists", "scalar"), ref("subquery")),
+		tuple(word("exists", "scalar"), ref("query")),
 		tagged("fn", ref("function"), es),
 		tagged("agg", ref("aggregate"), es, ref("agg_options")),
 		tagged("win", word(windows...), es, ref("window")),
 		tagged("metric", name, ref("metric")),
 		tagged("ref", name, name),
-	}, plainForms(e, e), testForms(e))...)
+	}, plainForms(e, e))...)
 	r.addQuery(parts{
 		row: e, rows: es, rowTest: ref("optional"), group: e, groups: es, groupTest: ref("optional"),
 		scan: object("scan", ref("table"), "as", name), alias: name, cte: name,
@@ -134,7 +137,7 @@ func language(h *Handles, kinds []Kind) rules {
 	return r
 }
 
-// plainForms and testForms are the expressions that the grammar does not narrow.
+// plainForms are the expressions that the grammar does not narrow.
 func plainForms(e, test *shape) []*shape {
 	return []*shape{
 		tagged("null"),
@@ -144,37 +147,25 @@ func plainForms(e, test *shape) []*shape {
 	}
 }
 
-func testForms(e *shape) []*shape {
-	return []*shape{
-		tagged("in", e, choice(list(e, 1), ref("subquery"))),
-		tuple(word("any", "all"), word(keysOf(comparisons)...), e, ref("subquery")),
-		tagged("match", word(keysOf(matches)...), e, ref("value")),
-	}
-}
-
 func (r rules) addQuery(p parts) {
-	sub, name, order := ref("subquery"), ref("name"), ref("order_by")
-	r["with"] = list(object("as", p.cte, "query", sub), 0)
-	r["source"] = choice(p.scan, object("cte", p.cte, "as", p.alias), object("query", sub, "as", p.alias),
-		object("lateral", sub, "as", p.alias), object("rows", p.row, "as", p.alias))
-	r["from"] = choice(ref("source"), null)
-	r["joins"] = list(object("kind", word("inner", "left", "right", "full"), "source", ref("source"), "on", p.rowTest), 0)
-	r["group_by"] = choice(object("mode", word("plain", "rollup", "cube"), "keys", p.rows), object("mode", word("sets"), "keys", list(p.rows, 1)))
-	r["select"] = list(object("as", name, "expr", p.group), 1)
+	query, name, order := ref("query"), ref("name"), ref("order_by")
+	r["source"] = choice(p.scan, object("cte", p.cte, "as", p.alias), object("query", query, "as", p.alias))
 	r["key"] = choice(tagged("out", name), p.group)
-	r["distinct"] = choice(object("mode", word("none", "all")), object("mode", word("on"), "keys", list(ref("key"), 1)))
-	r["set_ops"] = list(object("op", word("union", "union_all", "intersect", "intersect_all", "except", "except_all"), "query", sub), 0)
 	r["order_by"] = list(object("expr", ref("key"), "direction", word("asc", "desc"), "nulls", choice(null, word("first", "last"))), 0)
 	r["agg_options"] = object("distinct", boolean, "filter", p.rowTest, "order_by", order)
 	r["bound"] = choice(word("unbounded", "current"), tuple(word("preceding", "following"), ref("value")))
 	r["window"] = object("partition_by", p.groups, "order_by", order,
 		"frame", choice(null, tuple(word("rows", "range", "groups"), ref("bound"), ref("bound"))))
-
-	query := func(page *shape) *shape {
-		return object("with", ref("with"), "from", ref("from"), "joins", ref("joins"), "where", p.rowTest, "group_by", ref("group_by"),
-			"having", p.groupTest, "select", ref("select"), "distinct", ref("distinct"), "set_ops", ref("set_ops"), "order_by", order, "page", page)
-	}
-	r["query"] = query(object("limit", integer(1, MaxPage), "offset", integer(0, maxOffset)))
-	// An inner query has no "limit", so that a model which copies the outer page cannot cut a total short.
-	r["subquery"] = query(choice(null, object("first", integer(1, maxOffset), "offset", integer(0, maxOffset))))
+	r["query"] = object(
+		"with", list(object("as", p.cte, "query", query), 0),
+		"from", choice(ref("source"), null),
+		"joins", list(object("kind", word("inner", "left", "right", "full"), "source", ref("source"), "on", p.rowTest), 0),
+		"where", p.rowTest,
+		"group_by", choice(object("mode", word("plain", "rollup", "cube"), "keys", p.rows), object("mode", word("sets"), "keys", list(p.rows, 1))),
+		"having", p.groupTest,
+		"select", list(object("as", name, "expr", p.group), 1),
+		"distinct", choice(object("mode", word("none", "all")), object("mode", word("on"), "keys", list(ref("key"), 1))),
+		"set_ops", list(object("op", word("union", "union_all", "intersect", "intersect_all", "except", "except_all"), "query", query), 0),
+		"order_by", order,
+		"page", object("limit", integer(1, MaxPage), "offset", integer(0, maxOffset)))
 }

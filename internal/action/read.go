@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/weir/weir/internal/core"
-	"github.com/weir/weir/internal/funcs"
+	"github.com/weir/weir/internal/literal"
 	"github.com/weir/weir/internal/syntax"
 )
 
@@ -24,7 +24,8 @@ type Action struct {
 	// Query is for the compiler, which checks its types and its grouping. A full
 	// page puts no LIMIT in it: run it with a cap of MaxPage, so that a cut is told.
 	Query    *syntax.Query
-	Database string // empty if the query reads no table
+	Outputs  []string // the result's columns as the action names them
+	Database string   // empty if the query reads no table
 }
 
 type (
@@ -57,10 +58,27 @@ func (h *Handles) Read(data []byte) (a *Action, err error) {
 		a.Text, a.Reason = args["detail"].(string), args["reason"].(string)
 	case Query:
 		r := reader{Handles: h}
-		a.Query, _ = r.query(args["query"].(fields))
+		a.Query, a.Outputs = r.query(args["query"].(fields))
 		a.Database = r.database
+		h.nameOutputs(a.Query)
 	}
 	return a, nil
+}
+
+// nameOutputs gives the real name to each column of the result that is named by a handle.
+func (h *Handles) nameOutputs(q *syntax.Query) {
+	for q.Left != nil {
+		q = q.Left
+	}
+	for i, item := range q.Items {
+		if c := h.columns.of[item.Name]; c != nil {
+			q.Items[i].Name = c.Name
+		} else if r := h.relations.of[item.Name]; r != nil {
+			q.Items[i].Name = r.Name
+		} else if m := h.metrics.of[item.Name]; m != nil {
+			q.Items[i].Name = m.Name
+		}
+	}
 }
 
 // each maps a checked list. An empty one gives nil, which the syntax tree takes for an absent clause.
@@ -76,8 +94,8 @@ type reader struct {
 	*Handles
 	database string
 	// What is in scope, innermost last.
-	aliases []alias
-	ctes    []alias
+	aliases []*alias
+	ctes    []*alias
 }
 
 // alias is a table of a query, or else a CTE or a subquery with its outputs.
@@ -85,17 +103,18 @@ type alias struct {
 	name    string
 	table   *relation
 	outputs []string
+	uses    int // a subquery that uses its neighbour is lateral
 }
 
 // cteMark keeps the name of a CTE from hiding a table's.
 const cteMark = "with "
 
 func (r *reader) query(f fields) (q *syntax.Query, outputs []string) {
-	defer func(ctes []alias) { r.ctes = ctes }(r.ctes)
+	defer func(ctes []*alias) { r.ctes = ctes }(r.ctes)
 	with := each(f["with"], func(entry fields) *syntax.CTE {
 		name := entry["as"].(string)
 		body, outputs := r.query(entry["query"].(fields))
-		r.ctes = append(r.ctes, alias{name: name, outputs: outputs})
+		r.ctes = append(r.ctes, &alias{name: name, outputs: outputs})
 		return &syntax.CTE{Name: cteMark + name, Query: body}
 	})
 
@@ -117,13 +136,12 @@ func (r *reader) query(f fields) (q *syntax.Query, outputs []string) {
 		q.OrderBy = r.orders(f["order_by"], outputs)
 	}
 	q.With = with
-	if page, ok := f["page"].(fields); ok {
-		if page["limit"] != float64(MaxPage) {
-			q.Limit = numberOf(cmp.Or(page["limit"], page["first"]).(float64))
-		}
-		if offset := page["offset"].(float64); offset > 0 {
-			q.Offset = numberOf(offset)
-		}
+	page := f["page"].(fields)
+	if limit := page["limit"].(float64); limit < MaxPage {
+		q.Limit = numberOf(limit)
+	}
+	if offset := page["offset"].(float64); offset > 0 {
+		q.Offset = numberOf(offset)
 	}
 	return q, outputs
 }
@@ -169,8 +187,8 @@ func (r *reader) from(f fields) []*syntax.Source {
 
 // source reads a source and puts it in scope. The first outer aliases are those of the queries around.
 func (r *reader) source(f fields, outer int) *syntax.Source {
-	a := alias{name: f["as"].(string)}
-	if slices.ContainsFunc(r.aliases[outer:], func(old alias) bool { return old.name == a.name }) {
+	a := &alias{name: f["as"].(string)}
+	if slices.ContainsFunc(r.aliases[outer:], func(old *alias) bool { return old.name == a.name }) {
 		panic(core.Errorf(core.Ambiguous, "two sources are called %q", a.name).Hintf("give each its own alias"))
 	}
 	s := &syntax.Source{Alias: a.name}
@@ -183,41 +201,34 @@ func (r *reader) source(f fields, outer int) *syntax.Source {
 		s.Schema, s.Name = a.table.Schema, a.table.Name
 	case f["cte"] != nil:
 		name := f["cte"].(string)
-		cte, ok := innermost(r.ctes, name)
-		if !ok {
+		cte := innermost(r.ctes, name)
+		if cte == nil {
 			panic(core.Errorf(core.UnknownTable, "with defines no %q before this place", name).Hintf("a query cannot read itself"))
 		}
 		s.Name, a.outputs = cteMark+name, cte.outputs
-	case f["query"] != nil:
-		neighbours := r.aliases
-		r.aliases = slices.Clip(r.aliases[:outer])
-		s.Query, a.outputs = r.query(f["query"].(fields))
-		r.aliases = neighbours
-	case f["lateral"] != nil:
-		s.Lateral = true
-		s.Query, a.outputs = r.query(f["lateral"].(fields))
 	default:
-		call := f["rows"].(items)
-		if call[0] != "fn" || classOf(call[1].(string)) != funcs.Set {
-			panic(core.Errorf(core.Unsupported, "rows takes a call of generate_series or unnest"))
+		uses := func() (n int) {
+			for _, neighbour := range r.aliases[outer:] {
+				n += neighbour.uses
+			}
+			return n
 		}
-		a.outputs = []string{rowsColumn}
-		s.Calls, s.Columns = []*syntax.Expr{r.expr(call)}, a.outputs
+		before := uses()
+		s.Query, a.outputs = r.query(f["query"].(fields))
+		s.Lateral = uses() > before
 	}
 	r.aliases = append(r.aliases, a)
 	return s
 }
 
-// rowsColumn is the one output of a rows source.
-const rowsColumn = "value"
-
-func innermost(aliases []alias, name string) (alias, bool) {
+// innermost finds the nearest of this name, or nil.
+func innermost(aliases []*alias, name string) *alias {
 	for _, a := range slices.Backward(aliases) {
 		if a.name == name {
-			return a, true
+			return a
 		}
 	}
-	return alias{}, false
+	return nil
 }
 
 func (r *reader) groupBy(f fields) []*syntax.Expr {
@@ -247,7 +258,7 @@ func (r *reader) key(e items, outputs []string) *syntax.Expr {
 	// In SQL a bare number here is a position, and a bare text a mistake.
 	switch key := r.expr(e); key.Kind {
 	case syntax.Number:
-		return syntax.NewCast(key, "numeric")
+		return syntax.NewCast(key, literal.NumberKind(key.Name).String())
 	case syntax.String:
 		return syntax.NewCast(key, "text")
 	default:

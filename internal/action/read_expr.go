@@ -47,10 +47,10 @@ func (r *reader) expr(e items) *syntax.Expr {
 	case "null":
 		return syntax.New(syntax.Null)
 	case "op":
+		if _, ok := matches[word(1)]; ok {
+			return match(word(1), arg(2), arg(3))
+		}
 		return syntax.NewCall(cmp.Or(comparisons[word(1)], tests[word(1)], arithmetic[word(1)]), arg(2), arg(3))
-	case "match":
-		m, v := matches[word(1)], r.values.of[word(3)]
-		return syntax.NewCall(m.function, arg(2), syntax.Literal(syntax.String, m.before+likeEscaper.Replace(v.Text)+m.after))
 	case "not":
 		return syntax.New(syntax.Not, arg(1))
 	case "neg":
@@ -59,13 +59,6 @@ func (r *reader) expr(e items) *syntax.Expr {
 		return syntax.NewCall(nullTests[tag], arg(1))
 	case "and", "or":
 		return syntax.New(exprKinds[tag], each(e[1], r.expr)...)
-	case "in":
-		if _, listed := e[2].(items); listed {
-			return syntax.New(syntax.In, append([]*syntax.Expr{arg(1)}, each(e[2], r.expr)...)...)
-		}
-		return &syntax.Expr{Kind: syntax.Any, Name: "=", Args: []*syntax.Expr{arg(1)}, Query: r.subquery(e[2])}
-	case "any", "all":
-		return &syntax.Expr{Kind: exprKinds[tag], Name: comparisons[word(1)], Args: []*syntax.Expr{arg(2)}, Query: r.subquery(e[3])}
 	case "exists", "scalar":
 		return &syntax.Expr{Kind: exprKinds[tag], Query: r.subquery(e[1])}
 	case "case":
@@ -75,16 +68,38 @@ func (r *reader) expr(e items) *syntax.Expr {
 		return syntax.NewCast(arg(1), word(2))
 	case "fn", "agg", "win":
 		return r.call(e)
-	default: // one of unitFunctions
+	case "date_trunc", "extract", "date_part":
 		return syntax.NewCall(tag, syntax.Literal(syntax.String, word(1)), arg(2))
+	default:
+		return r.among(tag, arg(1), e[2])
 	}
 }
 
-func (r *reader) alias(name string) alias {
-	a, ok := innermost(r.aliases, name)
-	if !ok {
+// among reads "in", or one of quantifiers.
+func (r *reader) among(tag string, left *syntax.Expr, right any) *syntax.Expr {
+	if _, listed := right.(items); listed && tag == "in" {
+		return syntax.New(syntax.In, append([]*syntax.Expr{left}, each(right, r.expr)...)...)
+	} else if listed {
+		panic(core.Errorf(core.TypeMismatch, "%s takes a query, not a list", tag))
+	}
+	op, quantifier, _ := strings.Cut(strings.Replace(tag, "in", "eq_any", 1), "_")
+	return &syntax.Expr{Kind: exprKinds[quantifier], Name: comparisons[op], Args: []*syntax.Expr{left}, Query: r.subquery(right)}
+}
+
+func match(op string, text, value *syntax.Expr) *syntax.Expr {
+	if value.Kind != syntax.String {
+		panic(core.Errorf(core.TypeMismatch, "%s looks for a text value", op).Hintf(`write ["param",HANDLE] last`))
+	}
+	m := matches[op]
+	return syntax.NewCall(m.function, text, syntax.Literal(syntax.String, m.before+likeEscaper.Replace(value.Name)+m.after))
+}
+
+func (r *reader) alias(name string) *alias {
+	a := innermost(r.aliases, name)
+	if a == nil {
 		panic(core.Errorf(core.UnknownTable, "no source here is called %q", name).Hintf("put its table in from or joins, and use that alias"))
 	}
+	a.uses++
 	return a
 }
 

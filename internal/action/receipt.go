@@ -18,21 +18,17 @@ const (
 )
 
 // Receipt words a result for the model, and lets an answer cite it by id.
-func (h *Handles) Receipt(id, database string, result *core.Result) string {
+func (h *Handles) Receipt(id string, a *Action, result *core.Result) string {
 	h.receipts = append(h.receipts, id)
-	names := make([]string, len(result.Columns))
-	for i, c := range result.Columns {
-		names[i] = c.Name
-	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s has %d rows", id, len(result.Rows))
 	if result.Truncated {
 		b.WriteString(", and the query has more than this page holds")
 	}
 	for _, warning := range result.Warnings[:min(len(result.Warnings), 2)] {
-		b.WriteString("\nWarning: " + catalog.Cut(h.Reword(database, &warning).Error(), 300))
+		b.WriteString("\nWarning: " + catalog.Cut(h.Reword(a.Database, &warning).Error(), 300))
 	}
-	b.WriteString("\n" + catalog.Cut(strings.Join(names, " | "), 500) + "\n")
+	b.WriteString("\n" + catalog.Cut(strings.Join(a.Outputs, " | "), 500) + "\n")
 
 	const note = "%d more rows are not shown.\n"
 	for n, row := range result.Rows {

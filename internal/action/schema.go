@@ -2,6 +2,7 @@ package action
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 )
 
@@ -9,59 +10,85 @@ import (
 //
 // It keeps to what XGrammar, llguidance and llama.cpp all read alike: anyOf and
 // never oneOf, and tuples closed by their length rather than by "items": false.
+// It is sent with every turn and no model reads it, so its definitions go by letters.
 func (h *Handles) Schema(kinds ...Kind) json.RawMessage {
 	p := &printer{rules: language(h, kinds), out: make([]byte, 0, 8192)}
-	p.write(`{"type":"object","anyOf":[`)
-	p.each(p.rules["root"].parts, ",", p.schema)
-	p.write(`],"$defs":{`)
+	p.schema(p.rules["root"])
+	p.out = append(p.out[:len(p.out)-1], `,"$defs":{`...)
 	for i := 0; i < len(p.reached); i++ {
-		if i > 0 {
-			p.write(",")
-		}
-		p.write(`"`, p.reached[i], `":`)
+		p.write(when(i > 0, ","), `"`, letter(i), `":`)
 		p.schema(p.rules[p.reached[i]])
 	}
 	p.write("}}")
 	return p.out
 }
 
-func (p *printer) schema(s *shape) {
+func letter(i int) string { return "abcdefghijklmnopqrstuvwxyz"[i : i+1] }
+
+// usedOnce are the rules that have a name only for the checker's or the grammar's sake.
+var usedOnce = []string{"table", "column", "metric", "receipt", "function", "aggregate", "agg_options", "window"}
+
+var schemaTypes = map[shapeKind]string{
+	isTuple: `"type":"array",`, isList: `"type":"array",`, isObject: `"type":"object",`,
+}
+
+func (p *printer) schema(s *shape) { p.typedSchema(s, schemaTypes[s.kind]) }
+
+// typedSchema prints a schema that opens with typed, which is empty where the choice around it has said the type.
+func (p *printer) typedSchema(s *shape, typed string) {
+	if s.kind == isRef && slices.Contains(usedOnce, s.name) {
+		p.schema(p.rules[s.name])
+		return
+	}
+	p.write("{", typed)
 	switch s.kind {
 	case isRef:
-		p.reach(s.name)
-		p.write(`{"$ref":"#/$defs/`, s.name, `"}`)
+		p.write(`"$ref":"#/$defs/`, letter(p.reach(s.name)), `"`)
 	case isWord:
-		p.write(`{"enum":`)
+		p.write(`"enum":`)
 		p.words(s.words)
-		p.write("}")
 	case isTuple:
 		n := strconv.Itoa(len(s.parts))
-		p.write(`{"type":"array","prefixItems":[`)
+		p.write(`"prefixItems":[`)
 		p.each(s.parts, ",", p.schema)
-		p.write(`],"minItems":`, n, `,"maxItems":`, n, "}")
+		p.write(`],"minItems":`, n, `,"maxItems":`, n)
 	case isObject:
 		p.objectSchema(s)
 	case isList:
 		p.listSchema(s)
 	case isChoice:
-		p.write(`{"anyOf":[`)
-		p.each(s.parts, ",", p.schema)
-		p.write("]}")
+		p.choiceSchema(s)
 	case isInteger:
-		p.write(`{"type":"integer","minimum":`, strconv.Itoa(s.min), `,"maximum":`, strconv.Itoa(s.max), "}")
+		if s.min == s.max {
+			p.write(`"const":`, strconv.Itoa(s.min))
+		} else {
+			p.write(`"type":"integer","minimum":`, strconv.Itoa(s.min), `,"maximum":`, strconv.Itoa(s.max))
+		}
 	case isText:
-		p.write(`{"type":"string","minLength":1,"maxLength":`, strconv.Itoa(s.max), "}")
+		p.write(`"type":"string","minLength":1,"maxLength":`, strconv.Itoa(s.max))
 	case isName:
-		p.write(`{"type":"string","pattern":"`, namePattern.String(), `"}`)
+		p.write(`"type":"string","pattern":"`, namePattern.String(), `"`)
 	case isBool:
-		p.write(`{"type":"boolean"}`)
+		p.write(`"type":"boolean"`)
 	case isNull:
-		p.write(`{"type":"null"}`)
+		p.write(`"type":"null"`)
 	}
+	p.write("}")
+}
+
+func (p *printer) choiceSchema(s *shape) {
+	show := p.schema
+	if !slices.ContainsFunc(s.parts, func(part *shape) bool { return part.kind != s.parts[0].kind }) {
+		p.write(schemaTypes[s.parts[0].kind])
+		show = func(part *shape) { p.typedSchema(part, "") }
+	}
+	p.write(`"anyOf":[`)
+	p.each(s.parts, ",", show)
+	p.write("]")
 }
 
 func (p *printer) objectSchema(s *shape) {
-	p.write(`{"type":"object","properties":{`)
+	p.write(`"properties":{`)
 	for i, key := range s.words {
 		if i > 0 {
 			p.write(",")
@@ -75,20 +102,19 @@ func (p *printer) objectSchema(s *shape) {
 	}
 	p.write(`},"required":`)
 	p.words(required)
-	p.write(`,"additionalProperties":false}`)
+	p.write(`,"additionalProperties":false`)
 }
 
 func (p *printer) listSchema(s *shape) {
 	if !p.rules.possible(s.parts[0]) {
-		p.write(`{"type":"array","maxItems":0}`)
+		p.write(`"maxItems":0`)
 		return
 	}
-	p.write(`{"type":"array","items":`)
+	p.write(`"items":`)
 	p.schema(s.parts[0])
 	if s.min > 0 {
 		p.write(`,"minItems":`, strconv.Itoa(s.min))
 	}
-	p.write("}")
 }
 
 // words needs no escaping: every word is Weir's own.

@@ -95,10 +95,12 @@ func (p *printer) write(parts ...string) {
 	}
 }
 
-func (p *printer) reach(rule string) {
+// reach gives the rule's place among those to print.
+func (p *printer) reach(rule string) int {
 	if !slices.Contains(p.reached, rule) {
 		p.reached = append(p.reached, rule)
 	}
+	return slices.Index(p.reached, rule)
 }
 
 // each prints those of the shapes that are possible, with a separator between them.

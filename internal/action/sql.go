@@ -77,8 +77,6 @@ func sourceSQL(s *syntax.Source) string {
 		return sourceSQL(s.Left) + " " + string(s.Join) + " " + sourceSQL(s.Right) + " ON " + exprSQL(s.On) + when(s.On == nil, "true")
 	case s.Query != nil:
 		return when(s.Lateral, "LATERAL ") + "(" + querySQL(s.Query) + ") " + nameSQL(s.Alias)
-	case s.Calls != nil:
-		return listSQL(s.Calls) + " " + nameSQL(s.Alias) + "(" + rowsColumn + ")"
 	}
 	return tableSQL(s.Schema, s.Name) + " " + nameSQL(s.Alias)
 }

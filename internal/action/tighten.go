@@ -104,14 +104,16 @@ func (r rules) addLevel(level string, own ...*shape) {
 	r[level] = choice(ref("col"), param, computed)
 	r[computed.name] = choice(slices.Concat(own, plainForms(e, test), []*shape{
 		ref("derived"), ref(level + "_logic"), calls("fn", functions, e),
-		tagged("op", word(keysOf(arithmetic)...), e, e), tagged("neg", e), tagged("scalar", ref("subquery")),
+		tagged("op", word(keysOf(arithmetic)...), e, e), tagged("neg", e), tagged("scalar", ref("query")),
 	})...)
 	r[test.name] = choice(ref(level+"_logic"), ref("col_bool"), ref("derived"), tagged("param", ref("value_bool")))
 
-	logic := choice(append(testForms(e),
+	logic := choice(
+		tagged("in", e, choice(list(e, 1), ref("query"))), tuple(word(quantifiers...), e, ref("query")),
+		tagged("op", word(keysOf(matches)...), e, tagged("param", ref("value_text"))),
 		tagged("op", compare, choice(param, computed), e), tagged("op", word(keysOf(tests)...), e, e),
-		tuple(word(keysOf(nullTests)...), e), tagged("not", test), tuple(word("and", "or"), list(test, 1)), tagged("exists", ref("subquery")),
-	)...)
+		tuple(word(keysOf(nullTests)...), e), tagged("not", test), tuple(word("and", "or"), list(test, 1)), tagged("exists", ref("query")),
+	)
 	for _, c := range classes {
 		other := choice(tagged("param", ref("value_"+c.name)), ref("col_"+c.name), computed)
 		logic.parts = append(logic.parts, tagged("op", compare, ref("col_"+c.name), other))

@@ -19,10 +19,10 @@ from tokenizers import Tokenizer  # noqa: E402
 
 tools = Path(sys.argv[1])
 tokenizer = Tokenizer.from_file(str(tools / "tokenizer.json"))
-end = tokenizer.token_to_id("<|im_end|>")
-vocabulary = [tokenizer.id_to_token(i) for i in range(tokenizer.get_vocab_size())]
+ids = json.loads((tools / "tokenizer.json").read_bytes())["model"]["vocab"]
+vocabulary, end = sorted(ids, key=ids.get), ids["<|im_end|>"]
 compiler = xgrammar.GrammarCompiler(xgrammar.TokenizerInfo(vocabulary, xgrammar.VocabType.BYTE_LEVEL, stop_token_ids=[end]), max_threads=1)
-guide = llguidance.LLTokenizer(tokenizer.to_str(), eos_token=end)
+guide = llguidance.LLTokenizer(str(tools / "tokenizer.json"), eos_token=end)
 
 
 def under_xgrammar(case: dict, texts: list[list[int]]) -> list[bool]:
