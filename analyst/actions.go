@@ -12,6 +12,15 @@ import (
 	"github.com/weir/weir/model"
 )
 
+// WithFallback pairs a model with a second one, which works with tools and gets
+// the questions that the first hands back in actions mode.
+func WithFallback(m, fallback model.Model) model.Model { return paired{m, fallback} }
+
+type paired struct {
+	model.Model
+	fallback model.Model
+}
+
 // act is the loop in actions mode: at most max_steps actions that may read, then one that must end.
 func (r *run) act(ctx context.Context) (*Answer, error) {
 	actions, err := r.reader.Actions(ctx, r.caller, r.question, r.actionOptions())
@@ -95,9 +104,9 @@ func (r *run) step(ctx context.Context, actions *weir.Actions, reply model.Reply
 
 // handBack ends a question that the model gave up on, or passes it to the fallback.
 func (r *run) handBack(ctx context.Context, step weir.Step) (*Answer, error) {
-	switch {
-	case r.options.Fallback != nil:
-		r.Analyst, r.spent = New(r.reader, r.options.Fallback, r.options), r.usage.ModelCalls
+	switch pair, ok := r.model.(paired); {
+	case ok:
+		r.Analyst, r.spent = New(r.reader, pair.fallback, r.options), r.usage.ModelCalls
 		return r.converse(ctx)
 	case step.Final:
 		return r.finish(CannotAnswer, step.Text), nil

@@ -82,7 +82,7 @@ func TestActions(t *testing.T) {
 	t.Run("the fallback takes over", func(t *testing.T) {
 		small := New(searchAction, searchAction, searchAction, giveUp("cannot_express"))
 		large := New(Use(SQL("SELECT count(*) FROM orders")), Say("There are 3."))
-		answer, err := analyst.New(g, small, analyst.Options{Fallback: large}).Ask(t.Context(), ana, "How many orders?", nil, nil)
+		answer, err := analyst.New(g, analyst.WithFallback(small, large), analyst.Options{}).Ask(t.Context(), ana, "How many orders?", nil, nil)
 		if err != nil || answer.Text != "There are 3." || answer.Usage.ModelCalls != 6 || large.Requests()[1].NoCalls {
 			t.Errorf("got %+v, %v", answer, err)
 		}

@@ -33,8 +33,6 @@ type Reader interface {
 type Options struct {
 	// Now gives today's date. The default is time.Now.
 	Now func() time.Time
-	// Fallback, if set, gets the questions that the model hands back in actions mode. It works with tools.
-	Fallback model.Model
 }
 
 // Analyst answers questions. It keeps nothing between them and is safe for concurrent use.

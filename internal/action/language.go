@@ -62,9 +62,9 @@ var (
 
 	// These name rows of the function table. They are listed so that a new row there does not change the contract.
 	functions = []string{
-		"coalesce", "nullif", "greatest", "least", "abs", "sign", "round", "trunc", "ceil", "floor", "mod", "power", "sqrt", "exp", "ln", "log",
+		"coalesce", "nullif", "greatest", "least", "abs", "round", "trunc", "ceil", "floor", "mod", "power", "sqrt", "exp", "ln", "log",
 		"concat", "concat_ws", "length", "lower", "upper", "initcap", "btrim", "ltrim", "rtrim", "lpad", "rpad", "left", "right", "substr",
-		"substring", "strpos", "replace", "translate", "split_part", "regexp_replace", "now", "current_date", "localtimestamp", "age", "timezone",
+		"substring", "strpos", "replace", "translate", "split_part", "regexp_replace", "now", "current_date", "age", "timezone",
 		"make_date", "to_char", "to_date", "to_timestamp", "cardinality", "array_to_string", "unnest", "generate_series",
 	}
 	aggregates = []string{
@@ -72,7 +72,7 @@ var (
 		"corr", "percentile_cont", "percentile_disc", "mode", "grouping",
 	}
 	windows = []string{
-		"count", "sum", "avg", "min", "max", "row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead",
+		"count", "sum", "avg", "min", "max", "row_number", "rank", "dense_rank", "percent_rank", "ntile", "lag", "lead",
 		"first_value", "last_value", "nth_value",
 	}
 )

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Schema is the JSON Schema of a turn that allows these kinds of action.
@@ -45,8 +46,12 @@ func (p *printer) typedSchema(s *shape, typed string) {
 	case isRef:
 		p.write(`"$ref":"#/$defs/`, letter(p.reach(s.name)), `"`)
 	case isWord:
-		p.write(`"enum":`)
-		p.words(s.words)
+		if len(s.words) == 1 && !handleText.MatchString(s.words[0]) {
+			p.write(`"const":"`, s.words[0], `"`)
+		} else {
+			p.write(`"enum":`)
+			p.words(s.words)
+		}
 	case isTuple:
 		n := strconv.Itoa(len(s.parts))
 		p.write(`"prefixItems":[`)
@@ -77,6 +82,10 @@ func (p *printer) typedSchema(s *shape, typed string) {
 }
 
 func (p *printer) choiceSchema(s *shape) {
+	if s.parts[0] == null && s.parts[1].kind == isWord {
+		p.write(`"enum":[null,"`, strings.Join(s.parts[1].words, `","`), `"]`)
+		return
+	}
 	show := p.schema
 	if !slices.ContainsFunc(s.parts, func(part *shape) bool { return part.kind != s.parts[0].kind }) {
 		p.write(schemaTypes[s.parts[0].kind])

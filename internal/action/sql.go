@@ -136,7 +136,7 @@ func callSQL(e *syntax.Expr) string {
 		return joined(e.Args, " "+strings.ToUpper(e.Name)+" ", operand) + when(len(e.Args) == 1, " "+strings.ToUpper(e.Name))
 	case e.Name == "extract":
 		return "extract(" + e.Args[0].Name + " FROM " + exprSQL(e.Args[1]) + ")"
-	case e.Name == "current_date", e.Name == "localtimestamp":
+	case e.Name == "current_date":
 		return e.Name
 	case e.Options == nil:
 		return e.Name + "(" + listSQL(e.Args) + ")"

@@ -33,7 +33,7 @@ type app struct {
 	maxRows, maxBytes        int
 	timeout                  time.Duration
 	format                   string
-	model, modelURL          string
+	model, modelURL, mode    string
 	verbose                  bool
 
 	atEnd []func() error // see end
@@ -122,6 +122,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringVar(&a.format, "format", "table", strings.Join(format.Names, ", "))
 	f.StringVar(&a.model, "model", "", "the model, as `PROVIDER[:NAME]`")
 	f.StringVar(&a.modelURL, "model-url", "", "the `URL` of the model's server")
+	f.StringVar(&a.mode, "mode", "", "how the model reads: tools, or actions for a small one")
 	f.BoolVar(&a.verbose, "verbose", false, "show the causes of errors, which may hold data")
 }
 
@@ -139,6 +140,9 @@ func (a *app) checkFlags(cmd *cobra.Command) error {
 		if cmd.Flags().Changed(name) && value == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
+	}
+	if !slices.Contains([]string{"", "tools", "actions"}, a.mode) {
+		return errors.New("--mode is tools or actions")
 	}
 	if a.demo && a.db != "" {
 		return errors.New("give --demo or --db, not both")

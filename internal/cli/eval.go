@@ -9,6 +9,6 @@ func (a *app) evalCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.replayCommand(), a.evalAskCommand())
+	cmd.AddCommand(a.replayCommand(), a.evalAskCommand(), a.evalExportCommand())
 	return cmd
 }

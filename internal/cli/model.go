@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir"
+	"github.com/weir/weir/analyst"
 	"github.com/weir/weir/model"
 	"github.com/weir/weir/model/claudecode"
 	"github.com/weir/weir/model/compatible"
@@ -30,9 +31,24 @@ func plainProvider[M model.Model](open func(model.Options) (M, error)) func(cont
 	return func(_ context.Context, o model.Options, _ compatible.Constrain) (model.Model, error) { return open(o) }
 }
 
-// openModel opens the model that c chooses: config.Model or its Fallback. It
-// sends nothing and starts nothing yet. Its errors are wrong usage. Call done at the end.
+// openModel opens the model that c chooses, with its fallback. It sends nothing
+// and starts nothing yet. Its errors are wrong usage. Call done at the end.
 func openModel(ctx context.Context, config *weir.Config, c weir.ModelConfig) (m model.Model, done func(), err error) {
+	if f := c.Fallback; f != nil && (f.Mode == "actions" || f.Fallback != nil) {
+		return nil, nil, config.ErrorAt(errors.New("a fallback works with tools, and has no fallback of its own"), "model", "fallback")
+	}
+	if m, done, err = openProvider(ctx, config, c); err != nil || c.Fallback == nil {
+		return m, done, err
+	}
+	fallback, fallbackDone, err := openProvider(ctx, config, *c.Fallback)
+	if err != nil {
+		return nil, nil, err
+	}
+	firstDone := done
+	return analyst.WithFallback(m, fallback), func() { firstDone(); fallbackDone() }, nil
+}
+
+func openProvider(ctx context.Context, config *weir.Config, c weir.ModelConfig) (m model.Model, done func(), err error) {
 	names := strings.Join(slices.Sorted(maps.Keys(providers)), ", ")
 	constrain := compatible.Constrain(c.Constraint)
 	switch {

@@ -60,7 +60,7 @@ func (a *app) config() (*weir.Config, error) {
 		}
 		config.Model.Provider, config.Model.Name = provider, cmp.Or(name, config.Model.Name)
 	}
-	config.Model.URL = cmp.Or(a.modelURL, config.Model.URL)
+	config.Model.URL, config.Model.Mode = cmp.Or(a.modelURL, config.Model.URL), cmp.Or(a.mode, config.Model.Mode)
 	return config, nil
 }
 

@@ -15,10 +15,8 @@ for name in ("torch", "transformers"):
 
 import llguidance  # noqa: E402
 import xgrammar  # noqa: E402
-from tokenizers import Tokenizer  # noqa: E402
 
 tools = Path(sys.argv[1])
-tokenizer = Tokenizer.from_file(str(tools / "tokenizer.json"))
 ids = json.loads((tools / "tokenizer.json").read_bytes())["model"]["vocab"]
 vocabulary, end = sorted(ids, key=ids.get), ids["<|im_end|>"]
 compiler = xgrammar.GrammarCompiler(xgrammar.TokenizerInfo(vocabulary, xgrammar.VocabType.BYTE_LEVEL, stop_token_ids=[end]), max_threads=1)
@@ -48,7 +46,7 @@ for engine in (under_xgrammar, under_llguidance, under_llama):
     counts = {True: 0, False: 0}
     for case in cases:
         texts = case["accept"] + case["reject"]
-        verdicts = engine(case, [tokenizer.encode(text).ids + [end] for text in texts])
+        verdicts = engine(case, [guide.tokenize_str(text) + [end] for text in texts])
         for text, accepted in zip(texts, verdicts, strict=True):
             counts[accepted] += 1
             if accepted != (text in case["accept"]):
