@@ -9,4 +9,5 @@ INSERT INTO profiles SELECT id, (enum_range(NULL::mood))[1 + id % 4], ARRAY[name
   left(name, 1 + id % 3), initcap(name), id / 4.0, TIMESTAMPTZ '2025-03-29 22:30+00' + id * INTERVAL '5 hours', id * INTERVAL '1 day 90 minutes',
   md5(id::text)::uuid, ('10.0.0.' || id)::inet, id, 9007199254740990 + id, nullif(id % 3, 2) = 1 FROM customers;
 CREATE VIEW scores AS SELECT id, order_id, digits::int AS score FROM items;
+CREATE VIEW own_notes AS SELECT id, order_id, n, digits FROM notes WHERE id IN (SELECT id FROM orders WHERE tenant = 'acme');
 ANALYZE;

@@ -25,7 +25,7 @@ var (
 	// Tables makes every tenant's rows in PostgreSQL, in types that can be copied to any engine.
 	//go:embed fixture.sql
 	Tables string
-	// Extras adds a view, and a table of PostgreSQL's own types.
+	// Extras adds two views, and a table of PostgreSQL's own types.
 	//go:embed extras.sql
 	Extras string
 	//go:embed own.sql
@@ -53,6 +53,7 @@ func Role(extras bool) policy.Role {
 	}
 	if extras {
 		role["profiles"] = policy.Access{Read: "id IN (SELECT id FROM customers WHERE tenant = caller.tenant)"}
+		role["own_notes"] = policy.Access{Read: "true"}
 		role["scores"] = policy.Access{Read: throughOrders}
 	}
 	return role

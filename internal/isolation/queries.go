@@ -43,6 +43,7 @@ var (
 		define("products", map[class]string{key: "id", integer: "n", decimal: "price", text: "name"}),
 	}
 	extraTables = []table{
+		define("own_notes", map[class]string{key: "id order_id", small: "n", digits: "digits"}),
 		define("scores", map[class]string{key: "id order_id", integer: "score"}),
 		define("profiles", map[class]string{key: "id", integer: "share", text: "title", list: "list", boolean: "flag"}),
 	}

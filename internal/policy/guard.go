@@ -30,6 +30,7 @@ type guards struct {
 func guardQuery(q *plan.Query, scans map[*plan.Rel]*scan, target Target) {
 	g := guards{risks: risks{native: target.Native}, scans: scans, fences: target.Fences}
 	g.query(q)
+	q.EachQuery(g.filterInsideFences)
 }
 
 func (g *guards) query(q *plan.Query) {
@@ -63,6 +64,9 @@ func (g *guards) source(q *plan.Query, s *plan.Source) {
 			})
 		})
 		return
+	}
+	if scan := g.scans[s.Rel]; scan != nil {
+		scan.fenceIsCheaper = g.isCheaperFenced(q, scan)
 	}
 	if s.Rel.Query != nil {
 		g.query(s.Rel.Query)

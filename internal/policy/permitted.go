@@ -41,9 +41,10 @@ func (g *guards) flag(rel *plan.Rel) *plan.Expr {
 	}
 	var flag *plan.Expr
 	switch s, body := g.scans[rel], rel.Body(); {
-	case s != nil && s.rule != nil && g.fences:
+	case s != nil && !s.restricts():
+	case s != nil && g.needsFence(s):
 		s.query.Fenced = true
-	case s != nil && s.rule != nil:
+	case s != nil:
 		addOutput(s.query, s.test())
 		flag = rel.AddColumn(core.Bool.Type())
 	case body != nil && (rel.CTE == nil || !rel.CTE.Recursive) && g.carry(body):
@@ -106,18 +107,20 @@ func addTrue(q *plan.Query) {
 	}
 }
 
-// restricted reports whether q's rows come from a scan with a rule. Where fences stand in for guards, it puts them up.
+// restricted reports whether q's rows come from a scan that needs guards. Any that needs a fence gets it now.
 func (g *guards) restricted(q *plan.Query) bool {
-	if g.fences {
-		g.permittedFrom(q.Depth, relsIn(q))
-		return false
-	}
 	if found, known := g.ruled[q]; known {
 		return found
 	}
 	set(&g.ruled, q, false) // a recursive CTE meets itself
-	found := slices.ContainsFunc(relsIn(q), func(rel *plan.Rel) bool { return g.scans[rel] != nil && g.scans[rel].rule != nil })
-	eachRead(q, func(inner *plan.Query) { found = found || g.restricted(inner) })
+	found := false
+	q.EachRel(func(rel *plan.Rel) {
+		if s := g.scans[rel]; s != nil && s.restricts() {
+			s.query.Fenced = s.query.Fenced || g.needsFence(s)
+			found = found || !s.query.Fenced
+		}
+	})
+	eachRead(q, func(inner *plan.Query) { found = g.restricted(inner) || found })
 	g.ruled[q] = found
 	return found
 }

@@ -19,6 +19,8 @@ type scan struct {
 	rel   *plan.Rel // the caller's
 	table *plan.Rel // the subquery's
 	query *plan.Query
+
+	fenceIsCheaper bool
 }
 
 // guard is a variable so that a test can show what leaks without it.
@@ -37,7 +39,7 @@ func (v *View) Scope(q *plan.Query, caller core.Caller, target Target) (err erro
 			if rel.Table == nil {
 				return
 			}
-			if g := v.grants[rel.Table.Base]; g != nil && (g.rule != nil || g.masks != nil) {
+			if g := v.grants[rel.Table.Base]; g != nil && (g.restricts() || g.masks != nil) {
 				scans[rel] = newScan(g, env, rel)
 				order = append(order, scans[rel])
 			}

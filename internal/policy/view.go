@@ -29,6 +29,9 @@ type grant struct {
 	masks map[string]*syntax.Expr
 }
 
+// restricts reports whether there are rows that the role may not see.
+func (g *grant) restricts() bool { return g.rule != nil || g.full.Kind == catalog.PlainView }
+
 // Env is what a caller's query is bound against.
 func (v *View) Env(engine string, params map[string]any) bind.Env {
 	return bind.Env{View: v.View, Funcs: v.database.funcs, Engine: engine, Params: params}

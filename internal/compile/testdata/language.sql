@@ -57,6 +57,7 @@ SELECT count(*) FROM orders WHERE n BETWEEN 7 AND 7 AND id > (SELECT id FROM pro
 WITH c AS (SELECT (SELECT id FROM products) AS v) SELECT count(*) FROM orders, c WHERE n BETWEEN 7 AND 7 AND orders.id > c.v
 SELECT count(*) FROM notes WHERE amount > 2
 SELECT count(*) FROM scores WHERE score > 2
+SELECT count(*) FROM own_notes WHERE digits::int > 2 AND id > 3
 SELECT x FROM (SELECT digits::int AS x FROM items) t WHERE x > 2
 SELECT * FROM (SELECT digits, count(*) FROM items GROUP BY 1) t WHERE digits::int > 2
 SELECT digits FROM items GROUP BY digits HAVING digits::int > 2
