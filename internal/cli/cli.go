@@ -30,6 +30,7 @@ type app struct {
 	demo                     bool
 	role, callerID           string
 	attrs                    []string
+	maxSteps, maxTokens      int
 	maxRows, maxBytes        int
 	timeout                  time.Duration
 	format                   string
@@ -123,6 +124,8 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringVar(&a.model, "model", "", "the model, as `PROVIDER[:NAME]`")
 	f.StringVar(&a.modelURL, "model-url", "", "the `URL` of the model's server")
 	f.StringVar(&a.mode, "mode", "", "how the model reads: tools, or actions for a small one")
+	f.IntVar(&a.maxSteps, "max-steps", 0, "the most model calls that may read, for one question (default 7)")
+	f.IntVar(&a.maxTokens, "max-tokens", 0, "the most tokens in one reply of the model")
 	f.BoolVar(&a.verbose, "verbose", false, "show the causes of errors, which may hold data")
 }
 
@@ -130,7 +133,9 @@ func (a *app) checkFlags(cmd *cobra.Command) error {
 	if !slices.Contains(format.Names, a.format) {
 		return fmt.Errorf("--format is one of %s", strings.Join(format.Names, ", "))
 	}
-	for name, positive := range map[string]bool{"max-rows": a.maxRows > 0, "max-bytes": a.maxBytes > 0, "timeout": a.timeout > 0} {
+	for name, positive := range map[string]bool{
+		"max-steps": a.maxSteps > 0, "max-tokens": a.maxTokens > 0, "max-rows": a.maxRows > 0, "max-bytes": a.maxBytes > 0, "timeout": a.timeout > 0,
+	} {
 		if cmd.Flags().Changed(name) && !positive {
 			return fmt.Errorf("--%s must be above zero", name)
 		}

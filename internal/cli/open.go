@@ -61,6 +61,7 @@ func (a *app) config() (*weir.Config, error) {
 		config.Model.Provider, config.Model.Name = provider, cmp.Or(name, config.Model.Name)
 	}
 	config.Model.URL, config.Model.Mode = cmp.Or(a.modelURL, config.Model.URL), cmp.Or(a.mode, config.Model.Mode)
+	limits.MaxSteps, config.Model.MaxTokens = cmp.Or(a.maxSteps, limits.MaxSteps), cmp.Or(a.maxTokens, config.Model.MaxTokens)
 	return config, nil
 }
 
