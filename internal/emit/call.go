@@ -145,7 +145,7 @@ func (p *printer) part(mark string, e *plan.Expr) bool {
 	case "query":
 		p.subquery(e.Query)
 	case "rel":
-		p.numbered("t", p.rels.of(e.Rel))
+		p.numbered(p.alias, p.rels.of(e.Rel))
 	case "key":
 		p.expr(e.Options.OrderBy[0].Expr)
 	case "cond":

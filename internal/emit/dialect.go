@@ -65,6 +65,8 @@ type Dialect struct {
 	// CallColumn, if set, gives the form of a table function's column, where the database
 	// takes no list of column names. In it {rel} is the alias and {0} the call's argument.
 	CallColumn func(rel *plan.Rel, col int) string
+	// AliasPrefix, if set, chooses what stands for the t of t1, where a name in the database could be taken for an alias.
+	AliasPrefix func(q *plan.Query) string
 	// Rewrites change a scoped plan before it is printed, to do without what the database
 	// lacks. Package rewrite has those that several need.
 	Rewrites []func(q *plan.Query) *core.Error

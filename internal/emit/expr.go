@@ -104,7 +104,7 @@ func (p *printer) column(e *plan.Expr) {
 		p.fill(p.CallColumn(e.Rel, e.Col), &plan.Expr{Pos: e.Pos, Type: e.Type, Rel: e.Rel, Args: e.Rel.Calls[0].Args})
 		return
 	}
-	p.numbered("t", p.rels.of(e.Rel))
+	p.numbered(p.alias, p.rels.of(e.Rel))
 	if t := e.Rel.Table; t != nil {
 		p.text(".")
 		p.name(t.Columns[e.Col].Name)

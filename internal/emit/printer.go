@@ -14,6 +14,7 @@ const maxSQL = 16 << 20
 type printer struct {
 	*Dialect
 	sql     []byte
+	alias   string
 	params  []Param
 	numbers numbering[Param]
 	rels    numbering[*plan.Rel]
@@ -28,7 +29,10 @@ func Print(d *Dialect, q *plan.Query) (sql string, params []Param, err error) {
 			return "", nil, err
 		}
 	}
-	p := printer{Dialect: d, sql: make([]byte, 0, 512)}
+	p := printer{Dialect: d, sql: make([]byte, 0, 512), alias: "t"}
+	if d.AliasPrefix != nil {
+		p.alias = d.AliasPrefix(q)
+	}
 	p.query(q)
 	return string(p.sql), p.params, nil
 }

@@ -249,7 +249,8 @@ func (p *printer) rel(rel *plan.Rel) {
 	if rel.Ordinality && p.CallColumn == nil {
 		p.text(" WITH ORDINALITY")
 	}
-	p.numbered(" t", p.rels.of(rel))
+	p.text(" ")
+	p.numbered(p.alias, p.rels.of(rel))
 	if rel.Calls != nil && p.CallColumn == nil {
 		p.columnNames(len(rel.Columns))
 	}

@@ -16,6 +16,7 @@ type guards struct {
 	risks
 	scans  map[*plan.Rel]*scan
 	fences bool
+	fenced bool // every scan that has a rule
 
 	flags map[*plan.Rel]*plan.Expr // each Rel's permitted column, or nil if it needs none
 	// carried says whether a query has been given that column as its last output.
@@ -138,7 +139,9 @@ func (g *guards) failsOnRow(e *plan.Expr) bool {
 }
 
 func (g *guards) operandFails(comparison, e *plan.Expr) bool {
-	return g.canFail(g.operand(comparison, e)) && (!isComparison(comparison) || !g.isConstant(e))
+	// Some planners keep a constant's error for the first row that reaches it.
+	early := g.isConstant(e) && (!g.fences || e.IsFixed())
+	return g.canFail(g.operand(comparison, e)) && (!isComparison(comparison) || !early)
 }
 
 // key guards a grouping key by its own query's rows alone. Forbidden outer rows stop at

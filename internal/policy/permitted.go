@@ -13,6 +13,13 @@ func (g *guards) permitted(rels []*plan.Rel) *plan.Expr { return g.permittedFrom
 
 // permittedFrom leaves out the Rels that are less deep than depth.
 func (g *guards) permittedFrom(depth int, rels []*plan.Rel) *plan.Expr {
+	if g.fences && !g.fenced {
+		// From a.x = b.x AND f(a.x), such a planner infers f(b.x), so it is not enough to fence a.
+		g.fenced = true
+		for _, s := range g.scans {
+			s.query.Fenced = s.query.Fenced || s.rule != nil
+		}
+	}
 	var conditions []*plan.Expr
 	seen := map[*plan.Rel]bool{}
 	for queue := slices.Clone(rels); len(queue) > 0; queue = queue[1:] {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/catalog"
-	"github.com/weir/weir/internal/funcs"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/syntax"
 )
@@ -153,9 +152,4 @@ var SafeFilters = Queries(func(q *plan.Query) {
 	}
 })
 
-func isVariable(e *plan.Expr) bool {
-	if e.Op == plan.Cast && e.Implicit && funcs.SafeCast(e.Args[0].Type, e.Type) {
-		e = e.Args[0]
-	}
-	return e.Op != plan.Value
-}
+func isVariable(e *plan.Expr) bool { return !e.IsFixed() }

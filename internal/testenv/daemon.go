@@ -59,17 +59,27 @@ if [ -e orphan ]; then rm -rf "$PWD"; else kill $reader; fi`
 
 // StartDaemon runs a server in dir, a ServerDir. The signal, such as "QUIT", is what stops it.
 func StartDaemon(dir, signal string, argv ...string) (*Daemon, error) {
+	return startDaemon(Unprivileged(dir, "sh", append([]string{"-c", watchdog, "sh", signal}, argv...)...))
+}
+
+// StartOwnDaemon is StartDaemon as the test's own user, for a server that is installed under that user's home.
+func StartOwnDaemon(dir, signal string, argv ...string) (*Daemon, error) {
+	cmd := Unprivileged(dir, "sh", append([]string{"-c", watchdog, "sh", signal}, argv...)...)
+	cmd.SysProcAttr.Credential = nil
+	return startDaemon(cmd)
+}
+
+func startDaemon(cmd *exec.Cmd) (*Daemon, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = r.Close() }()
-	cmd := Unprivileged(dir, "sh", append([]string{"-c", watchdog, "sh", signal}, argv...)...)
 	cmd.Stdin = r
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	d := &Daemon{dir: dir, pipe: w, done: make(chan struct{})}
+	d := &Daemon{dir: cmd.Dir, pipe: w, done: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		_ = d.pipe.Close() // this use also keeps the collector from closing it sooner
