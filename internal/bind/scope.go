@@ -225,5 +225,5 @@ func (s *scope) unknownColumn(e *syntax.Expr) *core.Error {
 	for _, c := range visible[:min(len(visible), 20)] {
 		refs = append(refs, c.ref())
 	}
-	return err.Hintf("text goes in single quotes; the columns include %s", refs)
+	return err.Hintf("the columns include %s; a constant text goes in single quotes", refs)
 }

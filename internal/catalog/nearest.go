@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -15,7 +16,11 @@ func Nearest[T any](mistaken string, items []T, name func(T) string) int {
 		candidate := strings.ToLower(name(item))
 		distance := least
 		if gap := len(candidate) - len(mistaken); max(gap, -gap) <= limit {
-			if d := levenshtein.ComputeDistance(mistaken, candidate); d <= limit {
+			d := levenshtein.ComputeDistance(mistaken, candidate)
+			if d == 2 && sortedLetters(mistaken) == sortedLetters(candidate) {
+				d = 1 // two letters swapped are one slip
+			}
+			if d <= limit {
 				distance = d
 			}
 		}
@@ -29,3 +34,5 @@ func Nearest[T any](mistaken string, items []T, name func(T) string) int {
 	}
 	return best
 }
+
+func sortedLetters(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
