@@ -29,8 +29,9 @@ type Options struct {
 type Event struct {
 	Caller    Caller
 	Database  string
-	Request   string // as the caller wrote it
-	SQL       string // as it was emitted; empty if the request was refused
+	Request   string         // as the caller wrote it
+	Params    map[string]any // the request's
+	SQL       string         // as it was emitted; empty if the request was refused
 	Tables    []string
 	Rows      int
 	Truncated bool

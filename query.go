@@ -206,7 +206,7 @@ type output struct {
 
 // run is the one path by which a query reaches an engine.
 func (g *Gateway) run(ctx context.Context, caller Caller, j job, out output) (result *Result, err error) {
-	event := Event{Caller: caller, Request: j.text}
+	event := Event{Caller: caller, Params: j.env.Params, Request: j.text}
 	if g.onQuery != nil {
 		defer g.report(ctx, &event, time.Now(), &err)
 	}

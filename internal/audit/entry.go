@@ -31,6 +31,7 @@ type Entry struct {
 	Run       string    `json:"run,omitempty"`
 	Database  string    `json:"database,omitempty"`
 	Request   string    `json:"request,omitempty"`
+	Params    string    `json:"params,omitempty"` // as JSON text, so that it can be cut
 	SQL       string    `json:"sql,omitempty"`
 	Tables    []string  `json:"tables,omitempty"`
 	Rows      int       `json:"rows"`
@@ -60,7 +61,9 @@ func cut(text string) string {
 }
 
 // weight is about what the entry takes in memory.
-func (e *Entry) weight() int { return 256 + len(e.Request) + len(e.SQL) + len(e.Message) }
+func (e *Entry) weight() int {
+	return 256 + len(e.Request) + len(e.Params) + len(e.SQL) + len(e.Message)
+}
 
 type runKey struct{}
 

@@ -3,13 +3,12 @@ package audit
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/weir/weir"
@@ -62,6 +61,10 @@ func (l *Log) OnQuery(ctx context.Context, event weir.Event) {
 	e.Run, _ = ctx.Value(runKey{}).(string)
 	e.Database, e.SQL, e.Tables = event.Database, event.SQL, event.Tables
 	e.Rows, e.Truncated, e.Micros = event.Rows, event.Truncated, event.Duration.Microseconds()
+	if len(event.Params) > 0 {
+		text, _ := json.Marshal(event.Params) // a value with no form in JSON was refused
+		e.Params = cut(string(text))
+	}
 	l.Record(e)
 }
 
@@ -139,20 +142,18 @@ func (l *Log) drain(ctx context.Context) error {
 	return nil
 }
 
-var anyText = jsontext.AllowInvalidUTF8(true)
-
 func (l *Log) encode() {
 	l.buffer.Reset()
+	encoder := json.NewEncoder(&l.buffer)
+	encoder.SetEscapeHTML(false)
 	l.batch, l.weight = &store.Batch{First: l.taken[l.next].At}, 0
 	for ; l.next < len(l.taken) && l.buffer.Len() < maxBatch; l.next++ {
-		e, start := &l.taken[l.next], l.buffer.Len()
-		if json.MarshalWrite(&l.buffer, e, anyText) != nil {
+		e := &l.taken[l.next]
+		if encoder.Encode(e) != nil {
 			// Only an attribute, such as NaN, can lack a form in JSON.
-			l.buffer.Truncate(start)
 			e.Attrs = nil
-			_ = json.MarshalWrite(&l.buffer, e, anyText)
+			_ = encoder.Encode(e)
 		}
-		l.buffer.WriteByte('\n')
 		l.batch.Last, l.weight = e.At, l.weight+e.weight()
 	}
 	l.batch.Entries = l.buffer.Bytes()

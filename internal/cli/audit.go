@@ -70,7 +70,7 @@ func parseSince(text string) (time.Time, error) {
 var auditColumns = []weir.Column{
 	{Name: "at", Type: "timestamptz"}, {Name: "caller", Type: "text"}, {Name: "role", Type: "text"}, {Name: "kind", Type: "text"},
 	{Name: "outcome", Type: "text"}, {Name: "rows", Type: "integer"}, {Name: "request", Type: "text"},
-	{Name: "message", Type: "text"}, {Name: "attrs", Type: "json"}, {Name: "run", Type: "text"}, {Name: "database", Type: "text"},
+	{Name: "params", Type: "text"}, {Name: "message", Type: "text"}, {Name: "attrs", Type: "json"}, {Name: "run", Type: "text"}, {Name: "database", Type: "text"},
 	{Name: "tables", Type: "text"}, {Name: "sql", Type: "text"}, {Name: "truncated", Type: "boolean"}, {Name: "duration_us", Type: "integer"},
 }
 
@@ -103,7 +103,7 @@ func (a *app) printAudit(cmd *cobra.Command, config *weir.Config, filter audit.F
 		}
 		row := []any{
 			e.At.Format("2006-01-02T15:04:05.000000Z07:00"), e.Caller, e.Role, e.Kind, cmp.Or(string(e.Code), "ok"), int64(e.Rows), e.Request,
-			e.Message, json.RawMessage(attrs), e.Run, e.Database, strings.Join(e.Tables, ", "), e.SQL, e.Truncated, e.Micros,
+			e.Params, e.Message, json.RawMessage(attrs), e.Run, e.Database, strings.Join(e.Tables, ", "), e.SQL, e.Truncated, e.Micros,
 		}
 		if err := out.Row(row[:len(columns)]); err != nil {
 			return err

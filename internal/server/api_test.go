@@ -49,6 +49,11 @@ func TestQueries(t *testing.T) {
 	ana.query("DELETE FROM orders").is(400, "not_read_only")
 	ana.query("SELECT note::int FROM orders").is(422, "data_error", "!of-tenant")
 	ana.do("POST /v1/query", `{"sql":"SELECT param('n')::bigint","params":{"n":9007199254740995}}`).is(200, `"9007199254740995"`)
+	if ran := s.audited(audit.Filter{Last: 1}); ran[0].Params != `{"n":9007199254740995}` {
+		t.Errorf("audited: %s", ran[0].Params)
+	}
+	ana.do("POST /v1/query", `{"query":{"from":"orders","select":{"n":{"count":true}},"where":{"total":{"gte":{"param":"least"}}}},"params":{"least":150.5}}`).is(200, "[[5]]")
+	ana.do("POST /v1/query", `{"sql":"SELECT param('n')::numeric","params":{"n":0.10000000000000000001}}`).is(200, `"0.10000000000000000001"`)
 	ana.do("POST /v1/query", "\uFEFF", `{"sql":"SELECT 1"}`).is(200)
 	ana.do("POST /v1/query", `{"sql":"SELECT 1","role":"admin"}`).is(400, "invalid_request")
 	ana.do("POST /v1/query", `{"sql":`).is(400, "invalid_request")
@@ -108,6 +113,9 @@ func TestSavedQueriesRunAsTheirViewer(t *testing.T) {
 	}
 	ana.do("POST "+path+"/run").is(200, `[["of-tenant-1.",5,"150.00"]]`)
 	ana.do("POST "+path+"/run?format=csv", `{"params":{"status":"open"}}`).is(200, "of-tenant-1.,15,1950.00")
+	if ran := s.audited(audit.Filter{Last: 1}); ran[0].Params != `{"status":"open"}` {
+		t.Errorf("audited: %+v", ran)
+	}
 	ana.do("POST "+path+"/run", `{"params":{"state":"open"}}`).is(400, "no parameter")
 	for _, line := range []string{"GET " + path, "GET " + path + "?owner=ana", "POST " + path + "/run", "DELETE " + path} {
 		bo.do(line).is(404)
