@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,10 +33,18 @@ func BenchmarkOverhead(b *testing.B) {
 	}}, "bench")
 	r, w, body := s.as("ana").request("POST /v1/query", sql), discard{http.Header{}}, strings.NewReader(sql)
 	r.Body = io.NopCloser(body)
+	cpu := func() int64 {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	before := cpu()
 	for n := 1; b.Loop(); n++ {
 		body.Reset(sql)
 		if handler(w, r); n%1000 == 0 { // a tenth of a second's calls
 			must(b, s.audit.Flush(b.Context()))
 		}
 	}
+	// The time on the clock includes waits for the disk, which no call shares.
+	b.ReportMetric(float64(cpu()-before)/float64(b.N), "cpu-ns/op")
 }
