@@ -172,3 +172,8 @@ func (t *Table) With(row string) (*Table, error) {
 
 // Named lists the overloads of a name.
 func (t *Table) Named(name string) []*Func { return t.byName[name] }
+
+// Aliases lists PostgreSQL's other names for a built-in.
+func Aliases(name string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(aliases)), func(alias string) bool { return aliases[alias] != name })
+}
