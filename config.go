@@ -23,9 +23,11 @@ type Config struct {
 	Databases map[string]DatabaseConfig `yaml:"databases"`
 	Limits    Limits                    `yaml:"limits"`
 	// Roles, unless nil, makes every call need one of them.
-	Roles   map[string]Role         `yaml:"roles"`
-	Tables  map[string]TableMeaning `yaml:"tables"`
-	Metrics map[string]Metric       `yaml:"metrics"`
+	Roles map[string]Role `yaml:"roles"`
+	// UnattendedWrites are the roles whose models may write with no person's approval.
+	UnattendedWrites []string                `yaml:"unattended_writes"`
+	Tables           map[string]TableMeaning `yaml:"tables"`
+	Metrics          map[string]Metric       `yaml:"metrics"`
 	// Functions allows more functions, such as "public.slug(text) -> text".
 	Functions []string             `yaml:"functions"`
 	APIs      map[string]APIConfig `yaml:"apis"`
@@ -61,6 +63,7 @@ type Limits struct {
 	MaxRows         int           `yaml:"max_rows"`           // of a result; 1,000
 	MaxBytes        int           `yaml:"max_bytes"`          // of a result's rows as JSON; 1,000,000
 	Timeout         time.Duration `yaml:"timeout"`            // of a query; 15s
+	MaxWriteRows    int           `yaml:"max_write_rows"`     // changed by one write; 100
 	MaxSteps        int           `yaml:"max_steps"`          // model calls for a question; 7
 	MaxCallsPerStep int           `yaml:"max_calls_per_step"` // tool calls in one step; 4
 	DailyQuestions  int           `yaml:"daily_questions"`    // for each caller of a server; no limit
@@ -210,7 +213,7 @@ func (c *Config) check() error {
 	if _, err := time.LoadLocation(c.Timezone); err != nil || c.Timezone == "Local" {
 		return c.ErrorAt(fmt.Errorf("%q is not a time zone; use a name such as Europe/Berlin", c.Timezone), "timezone")
 	}
-	if l := c.Limits; min(l.MaxRows, l.MaxBytes, l.MaxSteps, l.MaxCallsPerStep, l.DailyQuestions,
+	if l := c.Limits; min(l.MaxRows, l.MaxWriteRows, l.MaxBytes, l.MaxSteps, l.MaxCallsPerStep, l.DailyQuestions,
 		l.ReceiptRows, l.ReceiptCellChars, l.ReceiptAPIChars, l.SchemaBytes, l.NotesBytes) < 0 || l.Timeout < 0 {
 		return c.ErrorAt(errors.New("a limit cannot be negative"), "limits")
 	}
@@ -248,6 +251,7 @@ func (c *Config) checkRoleNames() error {
 	for i, example := range c.Examples {
 		known(example.Roles, "examples", fmt.Sprint(i), "roles")
 	}
+	known(c.UnattendedWrites, "unattended_writes")
 	for i, token := range c.Auth.Tokens {
 		if token.Role != "" || c.Roles != nil {
 			known([]string{token.Role}, "auth", "tokens", fmt.Sprint(i), "role")
@@ -265,6 +269,7 @@ func (l Limits) withDefaults() Limits {
 	l.ReceiptAPIChars = cmp.Or(l.ReceiptAPIChars, 6000)
 	l.SchemaBytes = cmp.Or(l.SchemaBytes, 16_000)
 	l.NotesBytes = cmp.Or(l.NotesBytes, 12_000)
+	l.MaxWriteRows = cmp.Or(l.MaxWriteRows, 100)
 	l.MaxSteps = cmp.Or(l.MaxSteps, 7)
 	l.MaxCallsPerStep = cmp.Or(l.MaxCallsPerStep, 4)
 	return l

@@ -53,14 +53,15 @@ type schema struct {
 	custom   *lru.Cache[string, *view] // a policy function's, by the role's content
 }
 
-// view is what one role sees, with a search index that is built on first use.
+// view is what one role sees, with what is worked out from it on first use.
 type view struct {
 	*policy.View
-	index func() *catalog.Index
+	index    func() *catalog.Index
+	writable func() string
 }
 
 func newView(v *policy.View) *view {
-	return &view{v, sync.OnceValue(func() *catalog.Index { return catalog.NewIndex(v.View) })}
+	return &view{v, sync.OnceValue(func() *catalog.Index { return catalog.NewIndex(v.View) }), sync.OnceValue(func() string { return writable(v) })}
 }
 
 // load is one attempt to read the catalog. Calls that arrive meanwhile share it.

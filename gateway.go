@@ -21,7 +21,7 @@ type Options struct {
 	// Write caller.NAME in rules, not the caller's values, so that callers share a view.
 	// With neither Policy nor Config.Roles, callers read all that the credential can.
 	Policy func(Caller) (Role, error)
-	// OnQuery is told of every query once it has ended, whether it ran or not.
+	// OnQuery is told of every query and write once it has ended, whether it ran or not.
 	OnQuery func(context.Context, Event)
 }
 
@@ -37,6 +37,8 @@ type Event struct {
 	Truncated bool
 	Duration  time.Duration
 	Err       *Error
+	// Write is empty for a read. For a write it is "preview", "commit" (made, unless Err is set) or "replay".
+	Write string
 }
 
 // Gateway runs queries for callers, each within its own view. It is safe for concurrent use.

@@ -123,7 +123,10 @@ func (g *Gateway) prepare(ctx context.Context, caller Caller, j job) (scope, *co
 		return scope{}, nil, err
 	}
 	j.env.Caller, j.env.MaxRows = caller, g.rowCap(j)
-	db, err := g.choose(gr, j)
+	db, err := g.choose(gr, j.database, func(sc scope) error {
+		_, err := j.compileIn(sc)
+		return err
+	})
 	if err != nil {
 		return scope{}, nil, err
 	}
@@ -150,14 +153,14 @@ func hasCode(err error, codes ...Code) bool {
 	return ok && slices.Contains(codes, e.Code)
 }
 
-// choose finds the database that a job names, or else the only one that it can mean.
-func (g *Gateway) choose(gr grant, j job) (*database, error) {
+// choose finds the database with this name, or else the only one in which try knows every table.
+func (g *Gateway) choose(gr grant, name string, try func(scope) error) (*database, error) {
 	visible := g.visible(gr)
 	switch {
 	case len(visible) == 0:
 		return nil, core.Errorf(core.UnknownTable, "there are no tables")
-	case j.database != "":
-		return named(visible, j.database)
+	case name != "":
+		return named(visible, name)
 	case len(visible) == 1:
 		return visible[0], nil
 	}
@@ -170,7 +173,7 @@ func (g *Gateway) choose(gr grant, j job) (*database, error) {
 		}
 		v, err := s.view(gr)
 		if err == nil {
-			_, err = j.compileIn(scope{db, s, v})
+			err = try(scope{db, s, v})
 		}
 		if !hasCode(err, core.UnknownTable) {
 			fits, errs = append(fits, db), append(errs, err)

@@ -112,15 +112,19 @@ query: the same as JSON, with joins made for you. Example:
 {"from":"orders","select":{"region":{"col":"customer.region"},"n":{"count":true},"revenue":{"sum":"total"}},"where":{"created_at":{"gte":"2025-01-01"}},"groupBy":["region"],"having":{"n":{"gt":5}},"orderBy":{"revenue":"desc"},"take":10,"skip":0}
 A dotted path follows a relation. Select items: {"col":c}, {"metric":m}, or a function such as {"avg":c}, {"countDistinct":c}, {"dateTrunc":[c,"month"]}. Filters: a value, null, equals, not, gt, gte, lt, lte, in, notIn, contains, startsWith, endsWith, mode:"insensitive"; AND, OR, NOT; and some, none, every on a to-many relation, as in {"order_items":{"some":{"quantity":{"gt":1}}}}.`
 
-func defineQuery(g *Gateway, gr grant) (Tool, bool) {
-	database := ""
-	if visible := g.visible(gr); len(visible) > 1 {
-		names, _ := json.Marshal(databaseNames(visible)) // strings cannot fail
-		database = `,"database":{"type":"string","description":"The database that has the tables","enum":` + string(names) + `}`
+// databaseProperty is the end of a schema's properties: "database", where there is a choice.
+func databaseProperty(visible []*database) string {
+	if len(visible) < 2 {
+		return ""
 	}
+	names, _ := json.Marshal(databaseNames(visible)) // strings cannot fail
+	return `,"database":{"type":"string","description":"The database that has the tables","enum":` + string(names) + `}`
+}
+
+func defineQuery(g *Gateway, gr grant) (Tool, bool) {
 	return Tool{Description: queryDescription, Schema: json.RawMessage(`{"type":"object","properties":{` +
 		`"sql":{"type":"string","description":"A PostgreSQL SELECT"},` +
-		`"query":{"type":"object","description":"A JSON query, in place of sql"}` + database + `}}`)}, true
+		`"query":{"type":"object","description":"A JSON query, in place of sql"}` + databaseProperty(g.visible(gr)) + `}}`)}, true
 }
 
 // ParseRequest reads the query tool's arguments. Its error is an *Error.

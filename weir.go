@@ -66,6 +66,7 @@ const (
 	FanOut          = core.FanOut
 	Forbidden       = core.Forbidden
 	InvalidRequest  = core.InvalidRequest
+	Conflict        = core.Conflict
 )
 
 // Failures: the request was accepted and did not finish.
@@ -76,4 +77,6 @@ const (
 	Unavailable = core.Unavailable
 	Busy        = core.Busy
 	Internal    = core.Internal
+	// OutcomeUnknown means that a write may or may not have been committed.
+	OutcomeUnknown = core.OutcomeUnknown
 )

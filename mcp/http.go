@@ -91,7 +91,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case m.Method == "initialize":
 		w.Header().Set(sessionHeader, rand.Text())
 	}
-	r = r.WithContext(context.WithValue(r.Context(), serverKey{}, newServer(h.gateway(), caller)))
+	r = r.WithContext(context.WithValue(r.Context(), serverKey{}, newServer(h.gateway(), caller, h.settings)))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	h.sdk.ServeHTTP(w, r)
 }

@@ -22,7 +22,8 @@ const instructions = `Weir gives access to live data, limited to what this user 
 type Option func(*settings)
 
 type settings struct {
-	hosts []string
+	hosts  []string
+	writes *writes
 }
 
 func settingsOf(options []Option) (s settings) {
@@ -37,7 +38,7 @@ func settingsOf(options []Option) (s settings) {
 func Hosts(names ...string) Option { return func(s *settings) { s.hosts = names } }
 
 // newServer makes a server for one caller, so that nothing is shared between callers.
-func newServer(g *weir.Gateway, caller weir.Caller) *sdk.Server {
+func newServer(g *weir.Gateway, caller weir.Caller, s settings) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "weir", Version: version.String()}, &sdk.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
@@ -49,6 +50,9 @@ func newServer(g *weir.Gateway, caller weir.Caller) *sdk.Server {
 			func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 				return textResult(g.Call(ctx, caller, tool.Name, request.Params.Arguments)), nil
 			})
+	}
+	if s.writes != nil {
+		s.writes.addTool(server, caller)
 	}
 	return server
 }

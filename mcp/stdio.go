@@ -35,7 +35,7 @@ func Serve(ctx context.Context, g *weir.Gateway, caller weir.Caller, in io.Reade
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &stream{g: g, caller: caller, out: out, ctx: ctx, stop: stop, toSDK: make(chan jsonrpc.Message), idle: make(chan func())}
-	if _, err := newServer(g, caller).Connect(ctx, s, nil); err != nil {
+	if _, err := newServer(g, caller, settingsOf(options)).Connect(ctx, s, nil); err != nil {
 		return err
 	}
 	ended := make(chan error, 1)

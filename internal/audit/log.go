@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,6 +59,9 @@ func New(s *store.Store, logger *slog.Logger) *Log {
 // OnQuery records a query. It suits weir.Options.OnQuery.
 func (l *Log) OnQuery(ctx context.Context, event weir.Event) {
 	e := NewEntry(Query, event.Caller, event.Request, event.Err)
+	if event.Write != "" { // write, write_preview or write_replay
+		e.Kind = strings.TrimSuffix(Write+"_"+event.Write, "_commit")
+	}
 	e.Run, _ = ctx.Value(runKey{}).(string)
 	e.Database, e.SQL, e.Tables = event.Database, event.SQL, event.Tables
 	e.Rows, e.Truncated, e.Micros = event.Rows, event.Truncated, event.Duration.Microseconds()

@@ -202,7 +202,8 @@ func (x *Index) variants(stem string) map[string]float32 {
 	variants := map[string]float32{}
 	if len(stem) >= 4 {
 		all := x.vocabulary.Bytes()
-		for _, at := range x.vocabulary.Lookup([]byte(stem), 200) {
+		// Inside a longer word, the y of "daily" is not stemmed to i.
+		for _, at := range x.vocabulary.Lookup([]byte(strings.TrimSuffix(stem, "i")), 200) {
 			start, end := at, at
 			for all[start-1] != '\n' {
 				start--

@@ -49,6 +49,7 @@ func (a *app) commands() []*cobra.Command {
 		a.checkCommand(),
 		a.evalCommand(),
 		a.mcpCommand(),
+		a.writeCommand(),
 		a.serveCommand(),
 		a.auditCommand(),
 		a.actionCommand(),

@@ -69,3 +69,12 @@ func openEngine(ctx context.Context, location, password string) (engine.Engine, 
 	}
 	return duckdb.Open(ctx, location)
 }
+
+// openWriteEngine is openEngine for a write_url.
+func openWriteEngine(_ context.Context, location, password string) (engine.Writer, error) {
+	switch location = strings.TrimSpace(location); schemeOf(location) {
+	case "postgres", "postgresql":
+		return postgres.OpenWriter(location, password)
+	}
+	return nil, errors.New("writes go to PostgreSQL, MySQL, MariaDB, ClickHouse or a SQLite file")
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir"
 	"github.com/weir/weir/mcp"
 )
 
@@ -18,7 +19,12 @@ func (a *app) mcpCommand() *cobra.Command {
 				return err
 			}
 			defer g.Close()
-			return mcp.Serve(cmd.Context(), g, caller, a.stdin, a.stdout)
+			w, err := openWriter(cmd.Context(), g)
+			if err != nil {
+				return err
+			}
+			defer w.Close()
+			return mcp.Serve(cmd.Context(), g, caller, a.stdin, a.stdout, mcp.Writes(func() *weir.Writer { return w }))
 		},
 	}
 }

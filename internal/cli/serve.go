@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net"
@@ -112,9 +113,14 @@ func (a *app) backend(ctx context.Context, onQuery func(context.Context, weir.Ev
 		closeModel()
 		return b, err
 	}
-	b.Gateway, b.Close = gateway, func() error {
+	writer, err := openWriter(ctx, gateway)
+	if err != nil {
 		closeModel()
-		return gateway.Close()
+		return b, errors.Join(err, gateway.Close())
+	}
+	b.Gateway, b.Writer, b.Close = gateway, writer, func() error {
+		closeModel()
+		return errors.Join(writer.Close(), gateway.Close())
 	}
 	return b, nil
 }

@@ -27,6 +27,7 @@ const (
 	FanOut          Code = "fan_out"
 	Forbidden       Code = "forbidden"
 	InvalidRequest  Code = "invalid_request"
+	Conflict        Code = "conflict" // a write's approval or key no longer fits it
 )
 
 // Failures: the request was accepted and did not finish.
@@ -37,12 +38,14 @@ const (
 	Unavailable Code = "unavailable"
 	Busy        Code = "busy"
 	Internal    Code = "internal"
+	// OutcomeUnknown means that a write may or may not have been committed.
+	OutcomeUnknown Code = "outcome_unknown"
 )
 
 // Refusal reports whether the code means that the request was turned down rather than failed.
 func (c Code) Refusal() bool {
 	switch c {
-	case Timeout, Canceled, DataError, Unavailable, Busy, Internal:
+	case Timeout, Canceled, DataError, Unavailable, Busy, Internal, OutcomeUnknown:
 		return false
 	}
 	return true

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weir/weir/internal/bind"
 	"github.com/weir/weir/internal/catalog"
@@ -27,6 +28,9 @@ type grant struct {
 	full  *catalog.Table // in the database's Full view, which rules and masks are bound against
 	rule  *syntax.Expr   // nil if every row may be read
 	masks map[string]*syntax.Expr
+
+	takeApart sync.Once
+	rights    *Rights
 }
 
 // restricts reports whether there are rows that the role may not see.

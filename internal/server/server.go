@@ -42,8 +42,9 @@ type Options struct {
 // Backend is what one reading of the configuration opens.
 type Backend struct {
 	Gateway *weir.Gateway
-	Model   model.Model // nil if none is configured
-	// Close closes both, once no call uses them.
+	Writer  *weir.Writer // for MCP alone; may be nil
+	Model   model.Model  // nil if none is configured
+	// Close closes them all, once no call uses them.
 	Close func() error
 }
 

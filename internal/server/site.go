@@ -84,7 +84,7 @@ func (s *Server) newSite(backend Backend) (_ *site, err error) {
 	if site.zone, err = time.LoadLocation(c.Timezone); err != nil {
 		return nil, err
 	}
-	site.mcp = mcp.Handler(func() *weir.Gateway { return backend.Gateway }, callerOf, mcp.Hosts("*")) // hosts are checked here
+	site.mcp = mcp.Handler(func() *weir.Gateway { return backend.Gateway }, callerOf, mcp.Hosts("*"), mcp.Writes(func() *weir.Writer { return backend.Writer })) // hosts are checked here
 	return site, nil
 }
 
