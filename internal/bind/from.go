@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/funcs"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/syntax"
 )
@@ -16,6 +17,7 @@ func (b *binder) source(s *scope, tree *syntax.Source) (*plan.Source, *node) {
 	if tree.Left != nil {
 		return b.join(s, tree)
 	}
+	tree = b.scalarAsSubquery(tree)
 	n := &node{name: cmp.Or(tree.Alias, tree.Name)}
 	switch {
 	case tree.Query != nil:
@@ -37,6 +39,19 @@ func (b *binder) source(s *scope, tree *syntax.Source) (*plan.Source, *node) {
 	n.rel.Name, n.rel.Depth = n.name, s.depth
 	n.rel.Columns = rename(n.rel.Columns, tree.Columns, tree.Pos)
 	return &plan.Source{Rel: n.rel}, n
+}
+
+// scalarAsSubquery reads FROM lower(x) a as FROM LATERAL (SELECT lower(x) AS a) a.
+func (b *binder) scalarAsSubquery(tree *syntax.Source) *syntax.Source {
+	if len(tree.Calls) != 1 || tree.Ordinality {
+		return tree
+	}
+	call := tree.Calls[0]
+	if call.Kind == syntax.Call && slices.ContainsFunc(b.Funcs.Named(call.Name), func(f *funcs.Func) bool { return f.Class != funcs.Scalar }) {
+		return tree
+	}
+	name := cmp.Or(tree.Alias, call.Name)
+	return &syntax.Source{Query: &syntax.Query{Items: []syntax.Item{{Expr: call, Name: name}}}, Lateral: true, Alias: name, Columns: tree.Columns, Pos: tree.Pos}
 }
 
 func (b *binder) table(s *scope, tree *syntax.Source) *plan.Rel {
@@ -61,7 +76,7 @@ func (b *binder) tableFunctions(s *scope, tree *syntax.Source) *plan.Rel {
 			e = b.call(s, call)
 		}
 		if e == nil || !e.IsSet() || slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return arg.Has((*plan.Expr).IsSet) }) {
-			panic(fail(call.Pos, core.Unsupported, "a function in FROM must return rows, and its arguments must not").Hintf("use LATERAL (SELECT ...)"))
+			panic(fail(call.Pos, core.Unsupported, "this function call is not supported in FROM").Hintf("use LATERAL (SELECT ...)"))
 		}
 		rel.Calls = append(rel.Calls, e)
 		for _, c := range e.Func.Columns {

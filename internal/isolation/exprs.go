@@ -92,6 +92,10 @@ func (g *generator) expr(s scope, c class, size, depth int) string {
 	if size == 0 && (c != boolean || s.has(c)) {
 		return g.of(s, c)
 	}
+	if c == boolean && g.extras && g.chance(20) {
+		// This fails on the samples of forbidden rows that PostgreSQL's planner keeps.
+		return "(" + g.of(s, digits) + ` LIKE 'l%\')`
+	}
 	form := pick(g, forms[c]...)
 	for depth == 0 && (strings.Contains(form, "[") || strings.Contains(form, "SELECT") && !mayCorrelate(s)) || size == 0 && strings.Contains(form, "<boolean>") {
 		form = pick(g, forms[c]...)

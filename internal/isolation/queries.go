@@ -12,6 +12,7 @@ type generator struct {
 	*rand.Rand
 	tables  []table
 	aliases int
+	extras  bool
 }
 
 type table struct {
@@ -51,7 +52,7 @@ var (
 
 // Query is the query of a seed, and whether its rows come in one order.
 func Query(seed uint64, extras bool) (sql string, ordered bool) {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), tables: slices.Clone(plainTables)}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), tables: slices.Clone(plainTables), extras: extras}
 	if extras {
 		g.tables = append(g.tables, extraTables...)
 	}

@@ -224,6 +224,9 @@ func (g *guards) guard(q *plan.Query, e *plan.Expr, rels []*plan.Rel) bool {
 }
 
 func wrap(e, condition *plan.Expr) bool {
+	if e.Op == plan.Cast && e.Modifiers != nil {
+		e = e.Args[0] // outside the cast, a CASE would lose its length, which a recursive CTE must keep
+	}
 	if condition != nil {
 		*e = plan.Expr{Op: plan.Guard, Pos: e.Pos, Type: e.Type, Args: []*plan.Expr{condition, new(*e)}}
 	}

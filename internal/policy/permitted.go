@@ -50,7 +50,10 @@ func (g *guards) flag(rel *plan.Rel) *plan.Expr {
 	switch s, body := g.scans[rel], rel.Body(); {
 	case s != nil && !s.restricts():
 	case s != nil && g.needsFence(s):
-		s.query.Fenced = true
+		if s.query.Fenced = true; g.native {
+			addOutput(s.query, behindFence())
+			flag = rel.AddColumn(core.Bool.Type())
+		}
 	case s != nil:
 		addOutput(s.query, s.test())
 		flag = rel.AddColumn(core.Bool.Type())
@@ -70,6 +73,9 @@ func (g *guards) carry(q *plan.Query) bool {
 	}
 	switch {
 	case q.Limit != nil || q.Offset != nil: // no filter moves past these
+		if carried = g.native && q.IsSelect() && g.restricted(q); carried {
+			addOutput(q, behindFence())
+		}
 	case q.Left != nil:
 		left, right := g.carry(q.Left), g.carry(q.Right)
 		if carried = left || right; !carried {
@@ -93,6 +99,10 @@ func (g *guards) carry(q *plan.Query) bool {
 	set(&g.carried, q, carried)
 	return carried
 }
+
+// behindFence is the permitted column where no forbidden row gets out. PostgreSQL still needs the CASE:
+// to estimate a bare filter, it runs it on sample values from the whole table, even behind a fence.
+func behindFence() *plan.Expr { return plan.NewWord(core.Bool, "true") }
 
 func addOutput(q *plan.Query, e *plan.Expr) {
 	q.Outputs = append(q.Outputs, plan.Output{Type: core.Bool.Type(), Expr: e})
@@ -124,7 +134,7 @@ func (g *guards) restricted(q *plan.Query) bool {
 	q.EachRel(func(rel *plan.Rel) {
 		if s := g.scans[rel]; s != nil && s.restricts() {
 			s.query.Fenced = s.query.Fenced || g.needsFence(s)
-			found = found || !s.query.Fenced
+			found = found || g.native || !s.query.Fenced
 		}
 	})
 	eachRead(q, func(inner *plan.Query) { found = g.restricted(inner) || found })

@@ -29,7 +29,7 @@ func readCall(f *pg.FuncCall) *syntax.Expr {
 		e.Name = "strpos" // the parser has already swapped the arguments
 	}
 	if f.AggDistinct || f.AggOrder != nil || f.AggFilter != nil || f.Over != nil {
-		e.Options = &syntax.CallOptions{Distinct: f.AggDistinct, OrderBy: each(f.AggOrder, readOrder), WithinGroup: f.AggWithinGroup, Filter: optional(f.AggFilter)}
+		e.Options = &syntax.CallOptions{Distinct: f.AggDistinct, OrderBy: innerOrders(f.AggOrder), WithinGroup: f.AggWithinGroup, Filter: optional(f.AggFilter)}
 	}
 	if f.Over != nil {
 		w := readWindow(f.Over)
@@ -68,14 +68,16 @@ func clockName(f *pg.SQLValueFunction) string {
 	return strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(f.Op.String(), "SVFOP_"), "_N"))
 }
 
+var clockTypes = map[string]string{"current_timestamp": "timestamptz", "localtimestamp": "timestamp", "localtime": "time"}
+
 func readClock(f *pg.SQLValueFunction) *syntax.Expr {
-	if f.Typmod >= 0 {
-		panic(unsupported(f.Location, "a precision after "+clockName(f)).Hintf("use date_trunc"))
+	name := clockName(f)
+	e := call(strings.Replace(name, "current_timestamp", "now", 1), f.Location)
+	if f.Typmod >= 0 && clockTypes[name] != "" {
+		e = syntax.NewCast(e, clockTypes[name])
+		e.Type.Modifiers = []int{int(f.Typmod)}
 	}
-	if f.Op == pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP {
-		return call("now", f.Location)
-	}
-	return call(clockName(f), f.Location)
+	return e
 }
 
 // The parser's frame options, as parsenodes.h numbers them.
@@ -123,7 +125,7 @@ func flagged[T ~string](options int32, words map[int32]T) T {
 }
 
 func readWindow(d *pg.WindowDef) *syntax.Window {
-	w := &syntax.Window{Name: d.Name, Base: d.Refname, PartitionBy: each(d.PartitionClause, readExpr), OrderBy: each(d.OrderClause, readOrder), Pos: at(d.Location)}
+	w := &syntax.Window{Name: d.Name, Base: d.Refname, PartitionBy: fields(each(d.PartitionClause, readExpr)...), OrderBy: innerOrders(d.OrderClause), Pos: at(d.Location)}
 	if o := d.FrameOptions; o&frameGiven != 0 {
 		w.Frame = &syntax.Frame{
 			Unit: flagged(o, frameUnits), Start: flagged(o, frameStarts), End: flagged(o, frameEnds), Exclude: flagged(o, frameExclusions),

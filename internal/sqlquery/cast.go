@@ -12,8 +12,7 @@ import (
 // intervalUnits are the parser's masks for INTERVAL '3' DAY and its like.
 var intervalUnits = map[int]string{1 << 1: "month", 1 << 2: "year", 1 << 3: "day", 1 << 10: "hour", 1 << 11: "minute", 1 << 12: "second"}
 
-func readCast(c *pg.TypeCast) *syntax.Expr {
-	t, arg := c.TypeName, readExpr(c.Arg)
+func castTo(t *pg.TypeName, arg *syntax.Expr) *syntax.Expr {
 	if t.Setof || t.PctType {
 		panic(unsupported(t.Location, "this kind of type"))
 	}

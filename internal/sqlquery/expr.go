@@ -48,7 +48,7 @@ func readExpr(n *pg.Node) *syntax.Expr {
 	case *pg.Node_FuncCall:
 		return readCall(v.FuncCall)
 	case *pg.Node_TypeCast:
-		return readCast(v.TypeCast)
+		return castTo(v.TypeCast.TypeName, readExpr(v.TypeCast.Arg))
 	case *pg.Node_CaseExpr:
 		return readCase(v.CaseExpr)
 	case *pg.Node_SubLink:

@@ -1,6 +1,9 @@
 package sqlquery
 
 import (
+	"regexp"
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weir/weir/internal/syntax"
@@ -48,7 +51,7 @@ func readFunctions(r *pg.RangeFunction) *syntax.Source {
 		callAndColumns := n.GetList().Items
 		call := readExpr(callAndColumns[0])
 		if r.Coldeflist != nil || callAndColumns[1].GetNode() != nil {
-			panic(unsupported(int32(call.Pos-1), "a column definition list").Hintf("read the fields with ->> and cast them"))
+			return readRecords(r, call)
 		}
 		s.Pos = call.Pos
 		if call.Kind != syntax.Call || call.Name != "unnest" || len(call.Args) < 2 {
@@ -62,6 +65,34 @@ func readFunctions(r *pg.RangeFunction) *syntax.Source {
 		}
 	}
 	return aliased(r.Alias, s)
+}
+
+var recordFunction = regexp.MustCompile(`^(jsonb?)_to_record(set)?$`)
+
+// readRecords writes jsonb_to_recordset(x) AS t(a int, ...) as a subquery that reads each field and casts it.
+func readRecords(r *pg.RangeFunction, f *syntax.Expr) *syntax.Source {
+	location, parts := int32(f.Pos-1), recordFunction.FindStringSubmatch(f.Name)
+	if parts == nil || f.Kind != syntax.Call || len(f.Args) != 1 || f.Options != nil || f.Qualifier != "" || r.Coldeflist == nil || r.Ordinality || r.IsRowsfrom {
+		panic(unsupported(location, "this column definition list").Hintf("read the fields with ->> and cast them"))
+	}
+	q, record := &syntax.Query{}, syntax.NewCast(f.Args[0], parts[1])
+	if parts[2] != "" {
+		q.From = []*syntax.Source{{Calls: []*syntax.Expr{call(parts[1]+"_array_elements", location, record)}, Alias: " record"}}
+		record = syntax.NewColumn(" record", "value")
+	}
+	for _, n := range r.Coldeflist {
+		def := n.GetColumnDef()
+		field := castTo(def.TypeName, call("->>", location, record, syntax.Literal(syntax.String, def.Colname)))
+		if field.Type.Array || def.CollClause != nil {
+			panic(unsupported(def.Location, "an array or a collation in a column definition list").Hintf("declare the column as jsonb"))
+		}
+		if strings.HasPrefix(field.Type.Name, "json") { // a JSON null is NULL here too
+			get := field.Args[0]
+			field.Args[0] = node(syntax.Case, location, call("is not null", location, get), call("->", location, get.Args...), node(syntax.Null, location))
+		}
+		q.Items = append(q.Items, syntax.Item{Name: def.Colname, Expr: field})
+	}
+	return aliased(r.Alias, &syntax.Source{Query: q, Lateral: true})
 }
 
 func aliased(alias *pg.Alias, s *syntax.Source) *syntax.Source {

@@ -90,6 +90,31 @@ func readGroup(n *pg.Node) *syntax.Expr {
 	return &syntax.Expr{Kind: groupingKinds[set.Kind], Args: each(set.Content, readGroup), Pos: at(set.Location)}
 }
 
+// fields takes apart the keys that are rows, as in PARTITION BY (a, b).
+func fields(keys ...*syntax.Expr) (flat []*syntax.Expr) {
+	for _, key := range keys {
+		if key.Kind == syntax.Row {
+			flat = append(flat, key.Args...)
+		} else {
+			flat = append(flat, key)
+		}
+	}
+	return flat
+}
+
+// innerOrders reads the ORDER BY of a window or an aggregate. In a query's own, a field would be taken for an output's name.
+func innerOrders(nodes []*pg.Node) (orders []syntax.Order) {
+	for _, o := range each(nodes, readOrder) {
+		if o.Expr.Kind == syntax.Row {
+			o.NullsFirst = o.Desc // NULLS is about the row, which is never NULL
+		}
+		for _, o.Expr = range fields(o.Expr) {
+			orders = append(orders, o)
+		}
+	}
+	return orders
+}
+
 func readOrder(n *pg.Node) syntax.Order {
 	s := n.GetSortBy()
 	if s.UseOp != nil {

@@ -52,6 +52,8 @@ SELECT count(*) FROM items WHERE 1 / (n - 7) < 1
 SELECT count(*) FROM items WHERE 'x(y' LIKE pattern OR 'a' ~ pattern
 SELECT count(*) FROM items WHERE digits LIKE 'leak\'
 SELECT count(*) FROM items WHERE n = 7 AND digits LIKE 'l%\'
+SELECT count(*) FROM (SELECT * FROM orders LIMIT 1000) o WHERE digits LIKE 'l%\'
+SELECT count(*) FROM own_notes WHERE digits LIKE 'l%\'
 SELECT count(*) FROM items i WHERE (SELECT id FROM products p WHERE p.n = i.n) > 0
 SELECT count(*) FROM orders WHERE n BETWEEN 7 AND 7 AND id > (SELECT id FROM products)
 WITH c AS (SELECT (SELECT id FROM products) AS v) SELECT count(*) FROM orders, c WHERE n BETWEEN 7 AND 7 AND orders.id > c.v
@@ -105,6 +107,7 @@ SELECT id, count(*) OVER (ORDER BY placed RANGE BETWEEN '7 days' PRECEDING AND C
 SELECT status, sum(total), sum(sum(total)) OVER (), 100.0 * count(*) / sum(count(*)) OVER (), rank() OVER (ORDER BY count(*) DESC) FROM orders GROUP BY status
 SELECT id, first_value(status) OVER w, nth_value(n, 2) OVER w, cume_dist() OVER w, count(*) FILTER (WHERE n > 2) OVER w FROM orders WINDOW w AS (ORDER BY id ROWS UNBOUNDED PRECEDING)
 SELECT id FROM orders ORDER BY row_number() OVER (ORDER BY id DESC)
+SELECT id, rank() OVER (PARTITION BY (status, n) ORDER BY (total, id) DESC) FROM orders
 
 -- Order, pages and set operations
 SELECT id, n FROM orders ORDER BY n DESC NULLS LAST, id
@@ -134,6 +137,7 @@ WITH orders AS (SELECT id FROM orders WHERE id < 10), b(x) AS MATERIALIZED (SELE
 WITH unused AS (SELECT 1 / 0) SELECT (WITH t AS (SELECT o.n AS v) SELECT v + 1 FROM t) FROM orders o
 WITH RECURSIVE r(i, path) AS (SELECT 1, ARRAY[1] UNION ALL SELECT i + 1, path || i + 1 FROM r WHERE i < 5) SELECT * FROM r
 WITH RECURSIVE up AS (SELECT id, n, 'x' AS trail FROM orders WHERE id = 2 UNION SELECT o.id, o.n, trail || o.digits::int FROM up JOIN orders o ON o.id = up.id + 2 AND o.id < 9) SELECT * FROM up WHERE 1 / (n - 7) <= 0
+WITH RECURSIVE r AS (SELECT id, total FROM orders WHERE id = 2 UNION ALL SELECT o.id, (r.total + o.total)::numeric(10,2) FROM r JOIN orders o ON o.id = r.id + 2) SELECT * FROM r
 
 -- Numbers
 SELECT 7 / 2, -7 / 2, 7 % -2, 7.0 / 2, 1 / 3.0, 2 ^ 3, 2.0 ^ 0.5, 0.10 + 0.20, @ -3, |/ 16, 5 & 3, 1 << 4, - 2 * 3, +2
@@ -179,6 +183,10 @@ SELECT doc -> 'o' ->> 'r', doc #>> '{o,r}', doc #> ARRAY['o'], (doc ->> 'n')::in
 SELECT p.id, e.key, e.value, k FROM profiles p, jsonb_each_text(p.doc) e, jsonb_object_keys(p.doc -> 'o') k
 SELECT value, e.value, e FROM profiles, jsonb_array_elements_text(list) e
 SELECT json_build_object('id', id, 'at', placed), jsonb_build_array(id, status), to_jsonb(total) FROM orders
+SELECT id, doc['k'], doc['o']['r'], list[0], doc @? '$.n ? (@ > 4)', jsonb_path_query_first(doc, '$.o.r'), jsonb_path_query_array(list, '$[*] ? (@ > 1)'), v FROM profiles, jsonb_path_query(doc, '$.*') v
+SELECT p.id, r.* FROM profiles p, jsonb_to_record(p.doc) AS r(k int, n numeric(4,1), o jsonb, absent text)
+SELECT * FROM json_to_recordset('[{"a": 1, "b": null}, {"a": "2", "b": [1]}]') AS r(a int, b jsonb)
+SELECT c.id, m, m[1], u.x, current_timestamp(0) > born FROM customers c, LATERAL regexp_match(c.email, '(\d+)') m, upper(name) u(x)
 
 -- Enums, domains and types that Weir does not know
 SELECT * FROM profiles
