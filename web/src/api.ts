@@ -31,7 +31,7 @@ const unreachable: ApiError = {
 };
 
 export const problemOf = (error: unknown): ApiError =>
-  error instanceof Failure ? error.problem : { code: "internal", message: String(error) };
+  error instanceof Failure ? error.problem : { code: "internal", message: String(error), hint: "reload the page" };
 
 /** Fires "stale" when the session that the page shows may no longer be the server's. */
 export const sessionEvents: EventTarget = new EventTarget();

@@ -79,7 +79,7 @@ GROUP BY tenant_id`,
 ];
 
 export const questions: string[] = [
-  "How has revenue changed over the last twelve months?",
+  "How has revenue changed in the last year?",
   "Which products sell best?",
   "Who are our five best customers?",
   "Which channel has the highest refund rate?",

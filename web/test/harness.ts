@@ -105,8 +105,14 @@ export async function rowsOf(page, sql, params = {}) {
   return (await response.json()).rows.map((row) => row.map((cell) => String(cell ?? "NULL")));
 }
 
+/** Replaces the editor's text as a person would. Playwright's fill selects behind the editor's back. */
+export async function write(page, text) {
+  await editor(page).press("ControlOrMeta+A");
+  await page.keyboard.insertText(text);
+}
+
 export async function run(page, text) {
-  await editor(page).fill(text);
+  await write(page, text);
   await editor(page).press("ControlOrMeta+Enter");
 }
 

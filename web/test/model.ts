@@ -13,8 +13,6 @@ export const use = (name, args) => ({
   ],
 });
 
-export const chart = (spec) => `\n\n\`\`\`chart\n${JSON.stringify(spec)}\n\`\`\``;
-
 export async function startModel() {
   let steps = [];
   const server = createServer(async (request, response) => {

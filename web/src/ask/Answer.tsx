@@ -13,7 +13,7 @@ export function Answer({ run }: { run: Run }): VNode {
   const { answer = "", receipts = [], charts = [], figures = [], unverified = [] } = run;
   const [traced, setTraced] = useState<Figure>();
   const receipt = (id?: string): (typeof receipts)[number] | undefined => receipts.find((other) => other.id === id);
-  const backed = figures.filter((figure) => figure.receipt).length;
+  const backed = figures.filter((figure) => figure.cell).length;
   // With no chart, the last rows read are most likely the ones asked for.
   const table =
     charts.length === 0 && run.status === "done" ? receipts.slice(-1).find(({ rows }) => rows.length > 1) : undefined;
@@ -31,7 +31,7 @@ export function Answer({ run }: { run: Run }): VNode {
     return (
       <button
         type="button"
-        class={bad ? "figure unverified" : "figure"}
+        class={`figure ${figure.source}`}
         aria-label={`${figure.text}, ${bad ? "unverified" : "show its source"}`}
         aria-haspopup="dialog"
         onClick={() => setTraced(figure)}
@@ -54,7 +54,7 @@ export function Answer({ run }: { run: Run }): VNode {
       ) : (
         backed > 0 && (
           <p class="verified">
-            <ShieldCheck /> {count(backed, "figure")} traced to a query
+            <ShieldCheck /> {count(backed, "figure")} traced to a cell
           </p>
         )
       )}

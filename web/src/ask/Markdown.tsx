@@ -4,6 +4,16 @@ import { useMemo } from "preact/hooks";
 import type { Figure } from "../types.ts";
 import { markFigures, splitFigures } from "./marks.ts";
 
+const deepest = 24;
+
+function read(marked: string): Token[] {
+  try {
+    return lexer(marked);
+  } catch {
+    return [{ type: "code", raw: marked, text: marked }]; // nested past the end of the stack
+  }
+}
+
 interface Props {
   text: string;
   figures: Figure[];
@@ -15,11 +25,17 @@ interface Props {
  * model, and an address that it writes can carry data away.
  */
 export function Markdown({ text, figures, renderFigure }: Props): VNode {
-  const tokens = useMemo(() => lexer(markFigures(text, figures)), [text, figures]);
+  const tokens = useMemo(() => read(markFigures(text, figures)), [text, figures]);
 
   const plain = (marked: string): ComponentChildren =>
     splitFigures(marked, figures).map((part) => (typeof part === "string" ? part : renderFigure(part)));
-  const all = (list: Token[]): ComponentChildren => list.map((token) => one(token as MarkedToken));
+  let depth = 0;
+  function all(list: Token[]): ComponentChildren {
+    depth++;
+    const children = list.map((token) => (depth > deepest ? plain(token.raw) : one(token as MarkedToken)));
+    depth--;
+    return children;
+  }
   const row = (Cell: "th" | "td", cells: Tokens.TableCell[]): VNode => (
     <tr>
       {cells.map((cell, i) => (

@@ -56,7 +56,7 @@ export function SaveDialog({ draft, onSaved, onClose }: Props): VNode {
         />
       </label>
       {taken && <Notice tone="warning">You already have a query of this name. Saving replaces it.</Notice>}
-      <DetailFields description={draft.description} share={own?.share} />
+      <DetailFields description={draft.saved?.description} share={own?.share} />
       <label class="field">
         Add to dashboard
         <input

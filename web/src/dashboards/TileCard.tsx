@@ -39,7 +39,7 @@ export function TileCard({ title, draft, wide, refreshed, actions }: Props): VNo
         async () =>
           draft && (draft.saved ? runSaved(draft.saved, params, signal) : runQuery({ ...draft, params }, signal)),
       ),
-    [viewer, draft?.text, params, refreshed],
+    [viewer, draft?.text, JSON.stringify(params), refreshed],
   );
 
   const buttons =
@@ -59,7 +59,7 @@ export function TileCard({ title, draft, wide, refreshed, actions }: Props): VNo
       ) : (
         <section class="card result" aria-label={title}>
           <header>
-            <h3>{title}</h3>
+            <h2>{title}</h2>
             <div class="actions">{buttons}</div>
           </header>
           {fields}

@@ -1,6 +1,8 @@
 import type { RefObject, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLoad } from "../load.ts";
 import type { ApiError, Catalog } from "../types.ts";
+import { Problem } from "../ui/Notice.tsx";
 import type { Handle } from "./codemirror.ts";
 
 interface Props {
@@ -20,20 +22,21 @@ export function Editor(props: Props): VNode {
   const latest = useRef(props);
   latest.current = props;
 
+  const { value: library, problem } = useLoad(() => import("./codemirror.ts"), []);
   useEffect(() => {
-    import("./codemirror.ts").then(({ mount }) => {
-      if (!host.current) return;
-      handle.current = mount(
-        host.current,
-        (text) => latest.current.onChange(text),
-        () => latest.current.onRun(),
-      );
-      setEditor(handle.current);
-    });
-    return () => handle.current?.destroy();
-  }, []);
-  useLayoutEffect(() => editor?.setText(start.text), [editor, start]);
+    if (!library || !host.current) return;
+    const mounted = library.mount(
+      host.current,
+      latest.current.start.text,
+      (text) => latest.current.onChange(text),
+      () => latest.current.onRun(),
+    );
+    handle.current = mounted;
+    setEditor(mounted);
+    return mounted.destroy;
+  }, [library]);
+  useLayoutEffect(() => handle.current?.setText(start.text), [start]);
   useLayoutEffect(() => catalog && editor?.setCatalog(catalog), [editor, catalog]);
   useLayoutEffect(() => editor?.setError(error), [editor, error]);
-  return <div ref={host} class="editor" />;
+  return problem ? <Problem problem={problem} /> : <div ref={host} class="editor" />;
 }

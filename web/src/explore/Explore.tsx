@@ -1,4 +1,4 @@
-import { Bookmark, Compass, PanelLeft, Play, Square } from "lucide-preact";
+import { Bookmark, Compass, PanelLeft, Play, Plus, Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { deleteSaved } from "../api.ts";
@@ -10,6 +10,7 @@ import { suggestChart, toPlot } from "../result/plot.ts";
 import { ResultCard } from "../result/ResultCard.tsx";
 import type { ChartSpec, Draft } from "../types.ts";
 import { DeleteButton } from "../ui/DeleteButton.tsx";
+import { IconButton } from "../ui/IconButton.tsx";
 import { Empty, Loading, Problem } from "../ui/Notice.tsx";
 import { Select } from "../ui/Select.tsx";
 import { count, duration } from "../words.ts";
@@ -24,7 +25,7 @@ import { useQuery } from "./useQuery.ts";
 const shortcut = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘ Enter" : "Ctrl Enter";
 
 export function Explore({ opened, hidden }: { opened?: Draft; hidden: boolean }): VNode {
-  const { session, catalog, reloadLibrary } = useWorkspace();
+  const { session, catalog, reloadLibrary, explore } = useWorkspace();
   const kept = useMemo(() => keptDraft(session), []);
   const start = useMemo(() => opened ?? kept ?? (session.demo && examples[0]) ?? { text: "" }, [opened]);
   const [draft, setDraft] = useState<Draft>(start);
@@ -92,7 +93,10 @@ export function Explore({ opened, hidden }: { opened?: Draft; hidden: boolean })
             <h1>{draft.title ?? "New query"}</h1>
             <p class="muted">{draft.description}</p>
           </div>
-          {saved?.mine && <DeleteButton kind="saved query" name={saved.name} onDelete={() => remove(saved.name)} />}
+          <div class="actions">
+            {saved?.mine && <DeleteButton kind="saved query" name={saved.name} onDelete={() => remove(saved.name)} />}
+            <IconButton icon={Plus} label="New query" onClick={() => explore({ text: "", database: query.database })} />
+          </div>
         </header>
         <section class="card query" aria-label="Query editor">
           <Editor
@@ -117,9 +121,9 @@ export function Explore({ opened, hidden }: { opened?: Draft; hidden: boolean })
               names={paramNames(draft.text)}
               defaults={start.params}
               values={draft.params}
-              onChange={(params) => {
+              onChange={(params, entered) => {
                 edit({ params });
-                if (outcome) run(complete({ ...draft, params }));
+                if (entered) run(complete({ ...draft, params }));
               }}
             />
             <div class="actions">

@@ -7,11 +7,13 @@ interface Props {
   names: string[];
   defaults?: Params;
   values?: Params;
-  onChange(values: Params): void;
+  onChange(values: Params, entered: boolean): void;
 }
 
 /** One input for each parameter. A value counts once Enter is pressed or the focus leaves. */
 export function ParamFields({ names, defaults, values, onChange }: Props): VNode {
+  const set = (name: string, input: HTMLInputElement, entered: boolean): void =>
+    onChange({ ...values, [name]: paramValue(input.value, defaults?.[name]) }, entered);
   return (
     <>
       {names.map((name) => (
@@ -19,9 +21,8 @@ export function ParamFields({ names, defaults, values, onChange }: Props): VNode
           <span>{name}</span>
           <input
             defaultValue={cellText(values?.[name])}
-            onChange={(event) =>
-              onChange({ ...values, [name]: paramValue(event.currentTarget.value, defaults?.[name]) })
-            }
+            onChange={(event) => set(name, event.currentTarget, false)}
+            onKeyDown={(event) => event.key === "Enter" && set(name, event.currentTarget, true)}
           />
         </label>
       ))}

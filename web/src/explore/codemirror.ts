@@ -1,5 +1,13 @@
 // The only file that knows CodeMirror. It is loaded when the editor is first shown.
-import { acceptCompletion, autocompletion, type Completion, completeFromList } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  type Completion,
+  closeCompletion,
+  completeFromList,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { keywordCompletionSource, PostgreSQL, SQLDialect, schemaCompletionSource } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
@@ -68,6 +76,9 @@ function completions({ tables, metrics }: Catalog): Extension {
   const named = metrics.map(({ name }) => ({ label: name, apply: `metric('${name}')`, detail: "metric" }));
   return autocompletion({
     icons: false,
+    // Enter starts a new line unless a completion was picked with the arrows.
+    selectOnOpen: false,
+    interactionDelay: 0,
     override: [
       schemaCompletionSource({ dialect, schema }),
       keywordCompletionSource(dialect, true),
@@ -97,6 +108,18 @@ function diagnostics(state: EditorState, error: ApiError | undefined): Diagnosti
   return [{ from, to: Math.min(from + word, state.doc.length), severity: "error", message }];
 }
 
+function completeFirst(view: EditorView): boolean {
+  if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
+  return acceptCompletion(view);
+}
+
+/** Left to itself, Chromium writes an inline style when typing replaces coloured text, which the policy refuses. */
+function typeOverSelection(event: InputEvent, view: EditorView): boolean {
+  if (event.inputType !== "insertText" || !event.data || view.state.selection.main.empty) return false;
+  view.dispatch(view.state.replaceSelection(event.data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
 export interface Handle {
   setText(text: string): void;
   setCatalog(catalog: Catalog): void;
@@ -105,20 +128,22 @@ export interface Handle {
   destroy(): void;
 }
 
-export function mount(host: HTMLElement, onChange: (text: string) => void, onRun: () => void): Handle {
+export function mount(host: HTMLElement, doc: string, onChange: (text: string) => void, onRun: () => void): Handle {
   // In a shadow root CodeMirror adopts its styles; in the document it would need inline ones.
   const root = host.attachShadow({ mode: "open" });
   const completing = new Compartment();
-  const run = (): boolean => {
+  const run = (target: EditorView): boolean => {
+    closeCompletion(target);
     onRun();
     return true;
   };
   const view = new EditorView({
     root,
     parent: root,
+    doc,
     extensions: [
       // Tab is not bound otherwise, so it leaves the editor.
-      keymap.of([{ key: "Mod-Enter", run }, { key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
+      keymap.of([{ key: "Mod-Enter", run }, { key: "Tab", run: completeFirst }, ...defaultKeymap, ...historyKeymap]),
       history(),
       lineNumbers(),
       bracketMatching(),
@@ -129,6 +154,7 @@ export function mount(host: HTMLElement, onChange: (text: string) => void, onRun
       placeholder("SELECT …, or a JSON query"),
       EditorState.tabSize.of(2),
       EditorView.lineWrapping,
+      EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
       EditorView.contentAttributes.of({ "aria-label": "Query" }),
       EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString())),
     ],

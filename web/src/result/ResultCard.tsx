@@ -69,9 +69,9 @@ export function ResultCard({ title, note, file = title, result, chart, both, act
   return (
     <section class="card result" aria-label={title}>
       <header>
-        <h3>
+        <h2>
           {title} {note && <small>{note}</small>}
-        </h3>
+        </h2>
         <div class="actions">
           {drawn && (
             <IconButton icon={ImageDown} label="Save as image" onClick={() => downloadChart(drawn, caption, dark)} />

@@ -40,7 +40,11 @@ export function Table({ result, label, marked }: Props): VNode {
   const [shown, setShown] = useState(pageSize + (marked?.row ?? 0));
   const mark = useRef<HTMLTableCellElement>(null);
   useEffect(() => {
-    mark.current?.scrollIntoView({ block: "center", inline: "nearest" });
+    // Only the table scrolls: scrollIntoView would push the query above it out of sight.
+    const cell = mark.current;
+    const box = cell?.closest(".table");
+    if (cell && box)
+      box.scrollTo(cell.offsetLeft + cell.offsetWidth - box.clientWidth, cell.offsetTop - box.clientHeight / 2);
   }, []);
 
   // Sorting the first rows of a cut result would pass them off as its top or its bottom.

@@ -92,17 +92,19 @@ function option(plot: Plot, dark: boolean, width: number, top: number): EChartsC
       radius: ["48%", "76%"],
       itemStyle: { borderColor: colors.surface, borderWidth: 2, borderRadius: 4 },
       percentPrecision: 1,
-      minShowLabelAngle: 6,
+      minShowLabelAngle: 18,
       label: { color: colors.muted, formatter: "{d}%" },
       data: points.map((point) => ({ name: point.label, value: point.y, point })),
     }));
     return { ...common, series: slices };
   }
 
-  // Bars lie down when their labels would not fit side by side.
+  // When labels would not fit side by side, a few bars lie down, and more get slanted labels.
   const longest = categories.reduce((most, text) => Math.max(most, text.length), 0);
   const dated = categories.every((text) => /^\d{4}/.test(text));
-  const lying = type === "bar" && !dated && categories.length <= 16 && longest * 7 * categories.length > width - 80;
+  const crowded = !dated && longest * 7 * categories.length > width - 80;
+  const lying = crowded && type === "bar" && categories.length <= 14;
+  const slanted = crowded && !lying && categories.length * 20 < width - 80;
   const daily = axis === "time" && series.every(({ points }) => points.every((point) => point.x % day === 0));
   const whole = series.every(({ points }) => points.every((point) => Number.isInteger(point.x)));
   const labels = {
@@ -114,7 +116,14 @@ function option(plot: Plot, dark: boolean, width: number, top: number): EChartsC
     axisTick: { show: false },
     splitLine: { show: false },
     axisLine: { lineStyle: { color: colors.line } },
-    axisLabel: { color: colors.muted, hideOverlap: true, width: Math.min(160, width / 3), overflow: "truncate" },
+    axisLabel: {
+      color: colors.muted,
+      hideOverlap: !lying && !slanted,
+      interval: lying || slanted ? 0 : "auto",
+      rotate: slanted ? 40 : 0,
+      width: slanted ? 100 : Math.min(160, width / 3),
+      overflow: "truncate",
+    },
   };
   const values = {
     type: "value",
