@@ -223,5 +223,3 @@ func parseDate(cell, moment string, dates ...string) string {
 	}
 	return fmt.Sprintf("strptime(translate(%s, './-,', '   '), [%s])::%s", cell, strings.Join(formats, ", "), moment)
 }
-
-const maxScale = 20

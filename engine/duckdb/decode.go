@@ -22,6 +22,7 @@ import (
 type decoder struct {
 	types    []core.Type
 	zone     *time.Location
+	interval func(months, days int32, micros int64) any
 	maxBytes int
 	left     int // of maxBytes, in this row; below zero, nothing more is copied
 	err      error
@@ -32,6 +33,7 @@ type reader func(i int) any
 
 func newDecoder(st *engine.Statement) *decoder {
 	d := &decoder{types: st.Types, maxBytes: st.MaxBytes}
+	d.interval = func(months, days int32, micros int64) any { return iso.Interval(months, days, micros) }
 	if d.maxBytes <= 0 {
 		d.maxBytes = math.MaxInt
 	}
@@ -169,7 +171,7 @@ func (d *decoder) times(id mapping.Type, data unsafe.Pointer) reader {
 	case mapping.TypeTimeNS:
 		return func(i int) any { return iso.Time(*at[time.Duration](data, i)) }
 	case mapping.TypeInterval:
-		return func(i int) any { return iso.Interval(mapping.IntervalMembers(at[mapping.Interval](data, i))) }
+		return func(i int) any { return d.interval(mapping.IntervalMembers(at[mapping.Interval](data, i))) }
 	}
 	d.err = core.Errorf(core.Unsupported, "a column has a type that Weir cannot read").Hintf("cast it to text")
 	return nil

@@ -1,33 +1,108 @@
 package duckdb
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/emit"
+	"github.com/weir/weir/internal/funcs"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/rewrite"
 )
 
-var dialect = &emit.Dialect{Name: "duckdb", Quote: `"`, MaxParams: 65535, Type: typeName, Placeholder: placeholder, Forms: common()}
+var dialect = newDialect()
 
-func common() map[string]string {
-	forms := map[string]string{
-		"/(N, N)": "({0} // {1})", "/(numeric, numeric)": "", "like": `({0} LIKE {1} ESCAPE '\')`, "ilike": `({0} ILIKE {1} ESCAPE '\')`,
-		"avg(I)":       "decimal_division(CAST(sum({distinct}{0}){filter}{over} AS DECIMAL(22, 0)), count({distinct}{0}){filter}{over}, 16)",
-		"avg(numeric)": "decimal_division(CAST(sum({distinct}{0}){filter}{over} AS DECIMAL(38, 16)), count({distinct}{0}){filter}{over}, 16)",
-		"one value":    "first({0})", "same bytes": "(encode({0}) = encode({1}))", "count()": "count(*)",
+func newDialect() *emit.Dialect {
+	d := &emit.Dialect{
+		Name: "duckdb",
+		// From tenant = 3 the planner learns that a guard is always true, and drops it.
+		Fences:      true,
+		Quote:       `"`,
+		MaxParams:   65535,
+		Type:        typeName,
+		Placeholder: placeholder,
+		Forms:       nativeForms(),
+		Choosers:    map[string]func(*plan.Expr) (string, *core.Error){"cast": chooseCast},
+		Wrap:        wrap,
 	}
-	for name := range strings.SplitSeq("=,<>,<,<=,>,>=,+,-,*,||,is null,is not null,is true,is not true,is false,is not false,is distinct from,"+
-		"coalesce,nullif,count,sum,min,max,round,lower,upper,right,left,split_part,now,current_date,date_trunc,row_number,rank,dense_rank,lag,lead", ",") {
-		forms[name] = emit.Standard
+	for _, fn := range funcs.Builtin().All {
+		d.Choosers[fn.Name] = func(e *plan.Expr) (string, *core.Error) { return choose(d, e) }
 	}
-	return forms
+	d.Rewrites = []rewrite.Rewrite{
+		rewrite.Queries(fenceScans), rewrite.Unordered(func(t core.Type) bool { return t.Kind == core.JSONB }),
+		onlyWith(setsAsKeys, rewrite.SetsInFrom), rewrite.Quantifiers, rewrite.WithTies, onlyWith(intervalPercentiles, rewrite.OrderedSets),
+		rewrite.TextArguments, rewrite.Exprs(unpad), rewrite.Definitions(d, definitions), rewrite.Queries(plainClauses), fixScales,
+	}
+	return d
 }
 
+// fenceScans keeps all of a query above a rule's filter, even what is safe elsewhere:
+// here a comparison of two decimals can overflow. With no index to lose, it costs little.
+func fenceScans(q *plan.Query) {
+	q.EachRel(func(rel *plan.Rel) {
+		if scan := rel.Query; scan != nil && !rel.Lateral && scan.Where != nil && len(scan.From) == 1 && scan.From[0].Rel != nil && scan.From[0].Rel.Table != nil {
+			scan.Fenced = true
+		}
+	})
+}
+
+// unpad does without char(n), which DuckDB lacks, where such a value is at once cast to something else.
+func unpad(e *plan.Expr) {
+	if e.Op != plan.Cast || e.Type.Kind == core.Char {
+		return
+	}
+	if inner := e.Args[0]; inner.Op == plan.Cast && inner.Type.Is(core.Char) {
+		inner.Type, inner.Text = core.Varchar.Type(), ""
+		e.Args[0] = rewrite.Call("rtrim", inner, plan.NewWord(core.Text, " "))
+	}
+}
+
+// plainClauses prints a constant LIMIT in digits, as a correlated subquery needs it.
+func plainClauses(q *plan.Query) {
+	for _, count := range []*plan.Expr{q.Limit, q.Offset} {
+		if count == nil {
+			continue
+		}
+		if n, constant := whole(count); constant && n >= 0 {
+			*count = *rewrite.Int(n)
+		}
+	}
+	q.EachRel(func(rel *plan.Rel) {
+		if rel.Ordinality && len(rel.Calls[0].Func.Columns) > 1 {
+			panic(rewrite.Lacks(rel.Calls[0].Pos, rel.Calls[0].Func.Name+" WITH ORDINALITY"))
+		}
+	})
+}
+
+// onlyWith saves a rewrite for the statements that DuckDB cannot run as they are.
+func onlyWith(needs func(*plan.Query) bool, change rewrite.Rewrite) rewrite.Rewrite {
+	return func(root *plan.Query) *core.Error {
+		needed := false
+		if root.EachQuery(func(q *plan.Query) { needed = needed || needs(q) }); !needed {
+			return nil
+		}
+		return change(root)
+	}
+}
+
+func setsAsKeys(q *plan.Query) bool {
+	return slices.ContainsFunc(q.Keys, func(key *plan.Expr) bool { return key.Has((*plan.Expr).IsSet) })
+}
+
+func intervalPercentiles(q *plan.Query) (found bool) {
+	q.EachResult(func(e *plan.Expr) {
+		found = found || e.Has(func(e *plan.Expr) bool { return e.Calls("percentile_cont") && e.Type.Kind == core.Interval })
+	})
+	return found
+}
+
+// JSON is held as its text, and only Go reads it: DuckDB would take its numbers through float64.
 var typeNames = map[core.Kind]string{
 	core.Untyped: "VARCHAR", core.Bool: "BOOLEAN", core.Int2: "SMALLINT", core.Int4: "INTEGER", core.Int8: "BIGINT", core.Float4: "FLOAT", core.Float8: "DOUBLE",
-	core.Text: "VARCHAR", core.Varchar: "VARCHAR", core.Char: "VARCHAR", core.JSON: "VARCHAR", core.JSONB: "VARCHAR", core.Bytes: "BLOB", core.UUID: "UUID",
-	core.Date: "DATE", core.Time: "TIME", core.Timestamp: "TIMESTAMP", core.Timestamptz: "TIMESTAMPTZ", core.Interval: "INTERVAL",
+	core.Text: "VARCHAR", core.Varchar: "VARCHAR", core.JSON: "VARCHAR", core.JSONB: "VARCHAR", core.Bytes: "BLOB", core.UUID: "UUID",
+	core.Date: "DATE", core.Time: "TIME", core.Timestamp: "TIMESTAMP", core.Timestamptz: "TIMESTAMP WITH TIME ZONE", core.Interval: "INTERVAL",
 }
 
 func typeName(t core.Type, modifiers []int) string {
@@ -35,23 +110,49 @@ func typeName(t core.Type, modifiers []int) string {
 	switch {
 	case t.Def != nil:
 		name = t.Def.SQL
-	case t.Kind == core.Numeric && modifiers == nil:
-		name = "DECIMAL(38, 16)"
-	case t.Kind == core.Numeric:
+	case t.Kind == core.Numeric && modifiers != nil:
 		name = emit.WithModifiers("DECIMAL", modifiers)
 	}
-	if t.Array {
+	if t.Array && name != "" {
 		return name + "[]"
 	}
 	return name
 }
 
-// placeholder reads a parameter, which is bound as text. A decimal gets the scale that it was written with.
+// placeholder reads a parameter, which is bound as text.
 func placeholder(sql []byte, n int, p emit.Param) []byte {
-	var modifiers []int
-	if p.Type.Kind == core.Numeric {
-		whole, fraction, _ := strings.Cut(p.Text, ".")
-		modifiers = []int{len(whole) + len(fraction), len(fraction)}
+	mark := "$" + strconv.Itoa(n)
+	if p.Type.Kind == core.Bytes {
+		return append(sql, "unhex(substr(CAST("+mark+" AS VARCHAR), 3))"...)
 	}
-	return append(sql, "CAST($"+strconv.Itoa(n)+" AS "+typeName(p.Type, modifiers)+")"...)
+	whole, fraction, _ := strings.Cut(p.Text, ".")
+	name := typeName(p.Type, []int{min(len(whole)+len(fraction), maxDigits), len(fraction)})
+	if name == "" {
+		panic(rewrite.Lacks(0, "the type "+p.Type.String()))
+	}
+	return append(sql, "CAST("+mark+" AS "+name+")"...)
+}
+
+// wrap gives a stored column the type that the catalog says it has, and jsonb its one spelling.
+func wrap(e *plan.Expr) string {
+	normal := func(text string) string {
+		return strings.Replace(goCall("cast", []core.Type{core.JSON.Type()}, core.JSONB.Type()), "{*}", text, 1)
+	}
+	if e.Op == plan.Value && e.Type.Is(core.JSONB) {
+		return normal("{0}")
+	}
+	if e.Op != plan.Column || e.Rel.Table == nil {
+		return ""
+	}
+	c := &e.Rel.Columns[e.Col]
+	switch name := typeName(c.Type, []int{c.Precision, c.Scale}); {
+	case c.Native == "JSON":
+		return normal("CAST({0} AS VARCHAR)")
+	case c.Type.Is(core.JSONB):
+		return normal("CAST(to_json({0}) AS VARCHAR)")
+	case c.Native == name, c.Native == "TIMESTAMP_NS", strings.HasPrefix(c.Native, "DECIMAL") && !c.Type.Array:
+		return ""
+	default:
+		return "CAST({0} AS " + name + ")"
+	}
 }

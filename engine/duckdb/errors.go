@@ -1,6 +1,8 @@
 package duckdb
 
 import (
+	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/weir/weir/internal/core"
@@ -34,7 +36,18 @@ var states = []struct{ prefix, state string }{
 	{"Parser Error", "42000"},
 }
 
+// overflow is a cast that fails on a number. Go reads all other text.
+var overflow = regexp.MustCompile(`^Conversion Error: [^\n]*(DECIMAL\(|out of range)`)
+
 func (f failure) translate() *core.Error {
+	if text, ok := strings.CutPrefix(string(f), "Invalid Input Error: "+carried); ok {
+		if own := new(core.Error); json.NewDecoder(strings.NewReader(text)).Decode(own) == nil {
+			return own.Because(f)
+		}
+	}
+	if overflow.MatchString(string(f)) {
+		return sqlstate.Error("22003", f)
+	}
 	for _, s := range states {
 		if strings.HasPrefix(string(f), s.prefix) {
 			return sqlstate.Error(s.state, f)

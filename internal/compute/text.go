@@ -23,6 +23,14 @@ var textFuncs = map[string]Func{
 		}
 		return strings.Join(c.texts(1), c.text(0))
 	},
+	"replace": func(c *Call) any {
+		s, old, with := c.text(0), c.text(1), c.text(2)
+		if old == "" {
+			return s
+		}
+		need(len(s)+strings.Count(s, old)*len(with) <= MaxSize, tooLarge)
+		return strings.ReplaceAll(s, old, with)
+	},
 	"format":  format,
 	"lower":   of1(strings.ToLower),
 	"upper":   of1(strings.ToUpper),

@@ -70,6 +70,9 @@ func (r *Replayer) allows(ctx context.Context, ranked ranking, c Comparer, got [
 				return errDecided
 			}
 			next[i] = row[position]
+			if text, ok := next[i].(string); ok && (position >= len(c.Columns) || c.Columns[position].Type == "decimal") {
+				next[i] = trimZeros(text) // 35 ties with 35.0
+			}
 		}
 		if !(Comparer{}).Row(key, next) || len(group) == maxTied {
 			if settle(); first >= len(got) || !allowed {
