@@ -35,7 +35,7 @@ type Env struct {
 type binder struct {
 	Env
 	terms int
-	attrs map[*plan.Expr]attribute
+	attrs []attribute
 }
 
 // Query binds a whole query.

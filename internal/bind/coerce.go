@@ -116,7 +116,7 @@ func (b *binder) typeNamed(cast *syntax.Expr) core.Type {
 func (b *binder) typeLiteral(e *plan.Expr, to core.Type) {
 	e.Type = to
 	if e.Op == plan.Value && to.Array {
-		if members, ok := literal.Elements(e.Text); ok && !b.isAttribute(e) {
+		if members, ok := literal.Elements(e.Text); ok && !isAttribute(e) {
 			b.spend(len(members))
 			e.Op, e.Text = plan.Array, ""
 			for _, member := range members {
@@ -150,8 +150,8 @@ var examples = map[core.Kind]string{
 }
 
 func (b *binder) badLiteral(e *plan.Expr) *core.Error {
-	if b.isAttribute(e) {
-		return badAttribute(b.attrs[e].name)
+	if isAttribute(e) {
+		return badAttribute(b.attrs[e.Attribute-1].name)
 	}
 	if e.Op == plan.Array {
 		return fail(e.Pos, core.TypeMismatch, "a list stands where one %s is needed", e.Type)

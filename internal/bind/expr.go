@@ -202,7 +202,7 @@ func (b *binder) quantified(s *scope, tree *syntax.Expr) *plan.Expr {
 		}
 	}
 	array := b.expr(s, list)
-	if isIn && (isOpenList(array) || b.isAttribute(array)) {
+	if isIn && (isOpenList(array) || isAttribute(array)) {
 		return b.in(tree.Pos, []*plan.Expr{left, array})
 	}
 	if array.Type.Kind != core.Untyped && !array.Type.Array {

@@ -16,10 +16,15 @@ func (b *binder) groupBy(s *scope, entries []*syntax.Expr) {
 	q := s.query
 	q.Grouped = true
 	s.place = place{name: "GROUP BY", sets: true}
-	sets := [][]int{nil}
-	for _, entry := range entries {
-		sets = b.product(sets, b.groupingSets(s, entry))
+	if !slices.ContainsFunc(entries, func(e *syntax.Expr) bool {
+		return e.Kind == syntax.Row || e.Kind == syntax.Rollup || e.Kind == syntax.Cube || e.Kind == syntax.Sets
+	}) {
+		for _, entry := range entries {
+			addKey(q, b.groupKey(s, entry))
+		}
+		return
 	}
+	sets := b.groupingSets(s, syntax.New(syntax.Row, entries...))
 	if len(sets) == 1 {
 		return
 	}

@@ -85,7 +85,7 @@ type attribute struct {
 	kind syntax.Kind
 }
 
-func (b *binder) isAttribute(e *plan.Expr) bool { return b.attrs[e].name != "" }
+func isAttribute(e *plan.Expr) bool { return e.Attribute > 0 }
 
 func badAttribute(name string) *core.Error {
 	return core.Errorf(core.Forbidden, "the caller's attribute %q does not have the type that the role's rule needs", name)
@@ -127,20 +127,17 @@ func (b *binder) attributeValue(name string, tree *syntax.Expr) *plan.Expr {
 }
 
 func (b *binder) noteAttribute(e *plan.Expr, name string, kind syntax.Kind) *plan.Expr {
-	if b.attrs == nil {
-		b.attrs = map[*plan.Expr]attribute{}
-	}
-	b.attrs[e] = attribute{name, kind}
+	b.attrs = append(b.attrs, attribute{name, kind})
+	e.Attribute = int32(len(b.attrs))
 	return e
 }
 
 // fitsAttribute is stricter than a literal's own check: " 3" and "03" are not tenant 3, and 1 is not true.
 func (b *binder) fitsAttribute(e *plan.Expr, canonical string) bool {
-	attr := b.attrs[e]
 	switch {
-	case attr.name == "":
+	case !isAttribute(e):
 		return true
-	case e.Type.Array, attr.kind == syntax.Bool && e.Type != boolType:
+	case e.Type.Array, b.attrs[e.Attribute-1].kind == syntax.Bool && e.Type != boolType:
 		return false
 	case e.Type.IsInteger(), e.Type == boolType:
 		return canonical == e.Text
@@ -157,7 +154,7 @@ func (b *binder) exactly(e *plan.Expr) *plan.Expr {
 	if e.Query != nil {
 		return b.exactlyAmongRows(e)
 	}
-	if !e.Args[0].Type.IsText() || !slices.ContainsFunc(e.Args, b.isAttribute) || !slices.ContainsFunc(e.Args, isLoose) {
+	if !e.Args[0].Type.IsText() || !slices.ContainsFunc(e.Args, isAttribute) || !slices.ContainsFunc(e.Args, isLoose) {
 		return e
 	}
 	if e.Op == plan.Any {
@@ -176,7 +173,7 @@ func (b *binder) exactly(e *plan.Expr) *plan.Expr {
 func (b *binder) exactlyAmongRows(e *plan.Expr) *plan.Expr {
 	for i, arg := range e.Args {
 		q, out := e.Query, e.Query.Outputs[i].Expr
-		if !b.isAttribute(arg) || !arg.Type.IsText() || out != nil && !isLoose(out) {
+		if !isAttribute(arg) || !arg.Type.IsText() || out != nil && !isLoose(out) {
 			continue
 		}
 		if !q.IsPlain() || e.Func.Name != "=" {

@@ -24,8 +24,8 @@ type aggregate struct {
 var immune = []string{"min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or", "any_value"}
 
 func (r *reader) aggregateCall(v *value, name string, args []value, options *syntax.CallOptions, filter *value) *syntax.Expr {
-	e, outside := v.call(name), r.touched
-	e.Options, r.touched = options, nil
+	e, outside := v.call(name), len(r.touched)
+	e.Options = options
 	for i := range args {
 		e.Args = append(e.Args, r.argument(name, &args[i]))
 	}
@@ -35,7 +35,7 @@ func (r *reader) aggregateCall(v *value, name string, args []value, options *syn
 		e.Options = &syntax.CallOptions{WithinGroup: true, OrderBy: []syntax.Order{{Expr: e.Args[sorted]}}}
 		e.Args = slices.Delete(e.Args, sorted, sorted+1)
 	}
-	grain := r.grainOf(r.touched, v)
+	grain := r.grainOf(r.touched[outside:], v)
 	if filter != nil {
 		if isFilter(filter) {
 			_, filter = shape(filter)
@@ -44,7 +44,7 @@ func (r *reader) aggregateCall(v *value, name string, args []value, options *syn
 		addFilter(e, r.filter(r.root, filter))
 		r.grain = nil
 	}
-	r.touched = outside
+	r.touched = r.touched[:outside]
 	r.countOnce(e, grain, v)
 	return e
 }
@@ -122,13 +122,13 @@ func (r *reader) aggregateCount() int {
 // countOnce keeps an aggregate from seeing a row of its grain twice, or the NULLs that stand for no row.
 func (r *reader) countOnce(call *syntax.Expr, grain *table, at *value) {
 	if r.inner == nil {
-		a := &aggregate{grain: grain, at: at, immune: slices.Contains(immune, call.Name)}
+		a := aggregate{grain: grain, at: at, immune: slices.Contains(immune, call.Name)}
 		if o := call.Options; o != nil {
 			a.filter, a.immune = o.Filter, a.immune || o.Distinct
 		}
 		r.aggregates = append(r.aggregates, a)
 	} else {
-		if a := r.aggregates[r.inner.met]; a.repeats {
+		if a := &r.aggregates[r.inner.met]; a.repeats {
 			addFilter(call, syntax.NewCall("=", r.inner.repeatNumber(a), syntax.Literal(syntax.Number, "1")))
 		}
 		r.inner.met++
@@ -145,7 +145,8 @@ func (r *reader) repeatsRows() (found bool) {
 		return false
 	}
 	tables := r.root.all()
-	for _, a := range r.aggregates {
+	for i := range r.aggregates {
+		a := &r.aggregates[i]
 		multiplies := func(t *table) bool { return t.lanes&a.grain.lanes != 0 && !a.grain.determines(t) }
 		a.repeats = !a.immune && (bits.OnesCount64(a.grain.lanes) > 1 || slices.ContainsFunc(tables, multiplies))
 		if a.repeats && !a.grain.HasKeyIn(a.grain.key()) {

@@ -59,7 +59,7 @@ func not(e *syntax.Expr) *syntax.Expr { return syntax.New(syntax.Not, e) }
 // groupCondition reads a key of having, which is a name from select before it is a column.
 func (r *reader) groupCondition(entry *value) *syntax.Expr {
 	if i := r.outputNamed(entry.key, entry); i >= 0 {
-		return r.test(r.root, r.outputs[i].read(), core.Type{}, entry, false)
+		return r.test(r.root, r.expr(r.outputs[i].value), core.Type{}, entry, false)
 	}
 	f := r.keptField(entry.key, entry)
 	return r.test(r.root, r.reference(f, entry.pos), f.table.Column(f.name).Type, entry, false)

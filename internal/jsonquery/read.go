@@ -20,8 +20,8 @@ type reader struct {
 	root  *table
 
 	outputs    []output
-	aggregates []*aggregate
-	// touched are the columns read so far outside aggregates or, inside one, by its arguments.
+	aggregates []aggregate
+	// touched are the columns that results have read so far, less those of finished aggregates.
 	touched []field
 	// grain is the table whose row an aggregate's filter is asked about.
 	grain *table
@@ -32,14 +32,16 @@ type reader struct {
 // output is an entry of select.
 type output struct {
 	name      string
-	read      func() *syntax.Expr
+	value     *value
 	aggregate bool
 }
 
 // Read reads a JSON query over a view's tables and relations.
 func Read(view *catalog.View, functions *funcs.Table, source string) (q *syntax.Query, err error) {
 	defer core.Catch(&err)
-	top := parse(source)
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	top := p.parse(source)
 	return (&reader{view: view, funcs: functions}).query(&top), nil
 }
 
@@ -85,10 +87,10 @@ func (v *value) clause(key string) *value {
 
 // results reads all that comes after FROM and WHERE, and also gives the grouping keys written out.
 func (r *reader) results(top *value) (q *syntax.Query, keys []*syntax.Expr) {
-	q, r.touched = &syntax.Query{Items: make([]syntax.Item, len(r.outputs))}, nil
+	q, r.touched = &syntax.Query{Items: make([]syntax.Item, len(r.outputs))}, make([]field, 0, 4)
 	for i := range r.outputs {
 		out, before := &r.outputs[i], r.aggregateCount()
-		q.Items[i] = syntax.Item{Name: out.name, Expr: out.read()}
+		q.Items[i] = syntax.Item{Name: out.name, Expr: r.expr(out.value)}
 		out.aggregate = r.aggregateCount() > before
 	}
 	if groupBy := top.clause("groupBy"); groupBy != nil {
@@ -123,25 +125,26 @@ func (r *reader) count(v *value) *syntax.Expr {
 }
 
 func (r *reader) selectList(v *value) {
-	switch {
-	case v == nil:
+	if v == nil {
 		for _, c := range r.root.Columns {
-			r.outputs = append(r.outputs, output{name: c.Name, read: func() *syntax.Expr { return r.column(field{r.root, c.Name}, 0) }})
+			r.outputs = append(r.outputs, output{name: c.Name, value: &value{kind: text, text: c.Name}})
 		}
-	case v.kind == object:
-		for _, item := range v.items {
-			if item.kind == yes { // "status": true
-				item.kind, item.text = text, item.key
-			}
-			if item.kind != no {
-				r.outputs = append(r.outputs, output{name: item.key, read: func() *syntax.Expr { return r.expr(&item) }})
-			}
-		}
-	default:
-		items := v.each()
-		r.outputs = make([]output, len(items))
-		for i := range items {
-			r.outputs[i] = output{name: defaultName(&items[i]), read: func() *syntax.Expr { return r.expr(&items[i]) }}
+		return
+	}
+	items := v.items
+	if v.kind != object {
+		items = v.each()
+	}
+	r.outputs = make([]output, 0, len(items))
+	for i := range items {
+		switch item := &items[i]; {
+		case v.kind != object:
+			r.outputs = append(r.outputs, output{name: defaultName(item), value: item})
+		case item.kind == yes: // "status": true
+			item.kind, item.text = text, item.key
+			fallthrough
+		case item.kind != no:
+			r.outputs = append(r.outputs, output{name: item.key, value: item})
 		}
 	}
 }
@@ -174,16 +177,18 @@ func position(output int) *syntax.Expr { return syntax.Literal(syntax.Number, st
 
 func (r *reader) groupBy(q *syntax.Query, v *value) (keys []*syntax.Expr) {
 	selected := r.touched
-	for _, key := range v.each() {
-		if i := r.outputNamed(key.text, &key); key.kind == text && i >= 0 && !r.outputs[i].aggregate {
+	entries := v.each()
+	for e := range entries {
+		key := &entries[e]
+		if i := r.outputNamed(key.text, key); key.kind == text && i >= 0 && !r.outputs[i].aggregate {
 			q.GroupBy, keys = append(q.GroupBy, position(i)), append(keys, q.Items[i].Expr)
 			continue
 		}
 		if key.kind != text && key.kind != object {
 			panic(key.wrong(`"groupBy" lists names`))
 		}
-		e := r.expr(&key)
-		q.GroupBy, keys = append(q.GroupBy, e), append(keys, e)
+		expr := r.expr(key)
+		q.GroupBy, keys = append(q.GroupBy, expr), append(keys, expr)
 	}
 	if !slices.ContainsFunc(selected, func(f field) bool { return f.table != r.root }) && r.inner == nil {
 		return keys

@@ -34,67 +34,69 @@ type parser struct {
 	buffer bytes.Buffer
 	source string
 	open   []value // the members of the objects and lists that have not ended yet
+	ended  []value // the members of those that have
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
-func parse(source string) value {
+// parse reads a text into values that last until the parser's next use.
+func (p *parser) parse(source string) value {
 	if err := syntax.CheckText(source); err != nil {
 		panic(err)
 	}
 	if rest, ok := strings.CutPrefix(source, "\ufeff"); ok {
 		source = "   " + rest
 	}
-	p := parsers.Get().(*parser)
-	p.source = source
+	p.source, p.open, p.ended = source, p.open[:0], p.ended[:0]
 	p.buffer.Reset()
 	p.buffer.WriteString(source)
 	p.Reset(&p.buffer)
-	v := p.value()
+	v := p.value(p.token())
 	if strings.TrimSpace(source[p.InputOffset():]) != "" {
 		panic(core.Errorf(core.Syntax, "there is more after the JSON query").At(core.Pos(p.InputOffset() + 1)))
 	}
-	parsers.Put(p)
 	return v
 }
 
-func (p *parser) token() value {
-	before := p.InputOffset()
+func (p *parser) token() (kind jsontext.Kind, pos core.Pos, content string) {
+	start := p.InputOffset()
 	token, err := p.ReadToken()
 	if err != nil {
 		panic(syntaxError(err))
 	}
-	end := int(p.InputOffset())
-	raw := strings.TrimLeft(p.source[before:end], " \t\r\n,:")
-	v := value{kind: token.Kind(), pos: core.Pos(end - len(raw) + 1), text: raw}
-	if v.kind == text {
-		if v.text = raw[1 : len(raw)-1]; strings.Contains(raw, `\`) {
-			v.text = token.String()
+	for p.source[start] <= ' ' || p.source[start] == ',' || p.source[start] == ':' {
+		start++
+	}
+	if kind, content = token.Kind(), p.source[start:p.InputOffset()]; kind == text {
+		if content = content[1 : len(content)-1]; strings.IndexByte(content, '\\') >= 0 {
+			content = token.String()
 		}
 	}
-	return v
+	return kind, core.Pos(start + 1), content
 }
 
-func (p *parser) value() value {
-	v := p.token()
-	if v.kind != object && v.kind != list {
-		return v
+// value reads the rest of the value that starts with a token.
+func (p *parser) value(kind jsontext.Kind, pos core.Pos, content string) value {
+	if kind != object && kind != list {
+		return value{kind: kind, pos: pos, text: content}
 	}
 	if p.StackDepth() > syntax.MaxNesting {
-		panic(syntax.TooDeep().At(v.pos))
+		panic(syntax.TooDeep().At(pos))
 	}
 	first := len(p.open)
-	for item := p.value(); item.kind != '}' && item.kind != ']'; item = p.value() {
-		if v.kind == object {
-			key := item
-			item = p.value()
-			item.key, item.pos = key.text, key.pos
+	for next, at, word := p.token(); next != '}' && next != ']'; next, at, word = p.token() {
+		var item value
+		if kind == list {
+			item = p.value(next, at, word)
+		} else {
+			item = p.value(p.token())
+			item.key, item.pos = word, at
 		}
 		p.open = append(p.open, item)
 	}
-	v.items = append(v.items, p.open[first:]...)
-	p.open = p.open[:first]
-	return v
+	start := len(p.ended)
+	p.ended, p.open = append(p.ended, p.open[first:]...), p.open[:first]
+	return value{kind: kind, pos: pos, items: slices.Clip(p.ended[start:])}
 }
 
 func syntaxError(err error) *core.Error {

@@ -43,8 +43,10 @@ type Expr struct {
 	// Unusual marks a Value whose Text is as its author spelled it.
 	Unusual bool
 	Pos     core.Pos
-	Type    core.Type
-	Args    []*Expr
+	// Attribute, if not 0, numbers a constant that came from the caller's attributes.
+	Attribute int32
+	Type      core.Type
+	Args      []*Expr
 
 	Text      string
 	Rel       *Rel
