@@ -3,6 +3,7 @@ package emit
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/plan"
@@ -21,6 +22,8 @@ type printer struct {
 	ctes    numbering[*plan.CTE]
 }
 
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Print prints a scoped plan. Errors travel by panic to the core.Catch here.
 func Print(d *Dialect, q *plan.Query) (sql string, params []Param, err error) {
 	defer core.Catch(&err)
@@ -29,11 +32,14 @@ func Print(d *Dialect, q *plan.Query) (sql string, params []Param, err error) {
 			return "", nil, err
 		}
 	}
-	p := printer{Dialect: d, sql: make([]byte, 0, 512), alias: "t"}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	p := printer{Dialect: d, sql: (*buffer)[:0], alias: "t"}
 	if d.AliasPrefix != nil {
 		p.alias = d.AliasPrefix(q)
 	}
 	p.query(q)
+	*buffer = p.sql
 	return string(p.sql), p.params, nil
 }
 
