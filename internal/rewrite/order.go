@@ -2,8 +2,10 @@ package rewrite
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/literal"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/syntax"
 )
@@ -209,5 +211,33 @@ func Unordered(test func(core.Type) bool) Rewrite {
 				}
 			})
 		})
+	})
+}
+
+// RangesByCount is for a database whose RANGE frames take offsets only over the types
+// that pass the test. It counts dates and times in microseconds, and refuses the rest.
+func RangesByCount(native func(core.Type) bool) Rewrite {
+	return Exprs(func(e *plan.Expr) {
+		if !e.IsWindow() {
+			return
+		}
+		w := e.Options.Over
+		if w.StartOffset == nil && w.EndOffset == nil || w.Frame.Unit != syntax.Range || native(w.OrderBy[0].Expr.Type) {
+			return
+		}
+		key := w.OrderBy[0].Expr
+		for _, offset := range []*plan.Expr{w.StartOffset, w.EndOffset} {
+			if offset == nil {
+				continue
+			}
+			text, constant := Constant(offset)
+			i, err := literal.ParseInterval(text)
+			// In a zone, a day is not always 24 hours.
+			if !constant || err != nil || !offset.Type.Is(core.Interval) || i.Months != 0 || i.Days != 0 && key.Type.Is(core.Timestamptz) || key.Type.Is(core.Interval) {
+				panic(Lacks(e.Pos, "this RANGE offset over a "+key.Type.Public()).Hintf("count ROWS, or order by a date and give the offset in days"))
+			}
+			*offset = *Value(core.Int8, strconv.FormatInt(i.Days*86400e6+i.Micros, 10))
+		}
+		w.OrderBy[0].Expr = Cast(Call("*", Call("extract", plan.NewWord(core.Text, "epoch"), key), Int(1e6)), core.Int8.Type())
 	})
 }

@@ -90,3 +90,11 @@ func overRows(e *plan.Expr) {
 	}
 	*e = plan.Expr{Op: plan.Case, Type: core.Bool.Type(), Args: []*plan.Expr{exists(e.Query), verdict, truth(all)}}
 }
+
+// FlatArrays refuses arrays of arrays.
+var FlatArrays = Exprs(func(e *plan.Expr) {
+	nests := (e.Op == plan.Array || e.Calls("array_agg")) && len(e.Args) > 0 && e.Args[0].Type.Array
+	if nests || e.Op == plan.Array && e.Query != nil && e.Query.Outputs[0].Type.Array {
+		panic(Lacks(e.Pos, "an array of arrays"))
+	}
+})

@@ -3,8 +3,8 @@
 // dialect lists the ones it needs, in this order:
 //
 //	Unordered, SafeFilters, EnumOrder, SetsInFrom, Quantifiers, FullJoin, NestedJoins,
-//	GroupingSets, DistinctOn, WithTies, SetOpsAll, OrderedSets, TextArguments,
-//	Definitions, Filter, GroupKeys, NullOrder, NoLateral, NoOuterInFrom
+//	GroupingSets, DistinctOn, WithTies, SetOpsAll, OrderedSets, RangesByCount,
+//	TextArguments, Definitions, Filter, GroupKeys, NullOrder, NoLateral, NoOuterInFrom, FlatArrays
 //
 // A refusal travels by panic to emit.Print. After scoping nothing reads a Depth, so
 // none is kept up; a rewrite that moves a query keeps its Rels, and so its columns.
