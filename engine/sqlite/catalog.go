@@ -146,8 +146,8 @@ func (c *conn) settleTypes(ctx context.Context, t *catalog.Table, hasRowid bool)
 }
 
 func holds(kind core.Kind, v any) bool {
-	if n, isInteger := v.(int64); isInteger && kind == core.Int4 {
-		return n == int64(int32(n))
+	if n, isInteger := v.(int64); isInteger && (kind == core.Int2 || kind == core.Int4) {
+		return n == int64(int16(n)) || kind == core.Int4 && n == int64(int32(n))
 	}
 	if _, isBlob := v.([]byte); kind == core.Bytes || kind == core.Text && !isBlob {
 		return true

@@ -34,6 +34,7 @@ var suggestions = []struct {
 	{regexp.MustCompile(`^JSON`), []core.Kind{core.JSONB, core.Text, core.Bytes}},
 	{regexp.MustCompile(`^UUID`), []core.Kind{core.UUID, core.Text, core.Bytes}},
 	{regexp.MustCompile(`BIG ?INT|INT8|INT64`), plain[1:]},
+	{regexp.MustCompile(`SMALL ?INT|INT2`), append([]core.Kind{core.Int2}, plain...)},
 	{regexp.MustCompile(`INT`), plain},
 	{regexp.MustCompile(`^FLOAT4`), append([]core.Kind{core.Float4}, plain[2:]...)},
 	{regexp.MustCompile(`REAL|FLOA|DOUB`), plain[2:]},
@@ -83,7 +84,7 @@ func read(kind core.Kind, modifiers []int, v any) (out any, ok bool) {
 		return nil, true
 	case int64:
 		switch kind {
-		case core.Int4, core.Int8:
+		case core.Int2, core.Int4, core.Int8:
 			return v, true
 		case core.Float8:
 			return float64(v), int64(float64(v)) == v
@@ -105,7 +106,7 @@ func read(kind core.Kind, modifiers []int, v any) (out any, ok bool) {
 		}
 		text = string(v)
 	case string:
-		if kind >= core.Int4 && kind <= core.Float8 && kind != core.Numeric {
+		if kind >= core.Int2 && kind <= core.Float8 && kind != core.Numeric {
 			return nil, false // such as '007', which must stay as it is
 		}
 		text = v
@@ -119,7 +120,7 @@ func readText(kind core.Kind, modifiers []int, text string) (out any, ok bool) {
 		return text, true
 	case core.Bytes:
 		return []byte(text), true
-	case core.Int4, core.Int8:
+	case core.Int2, core.Int4, core.Int8:
 		return nil, false
 	case core.Date, core.Timestamp, core.Timestamptz:
 		return readMoment(kind, text)
@@ -132,6 +133,9 @@ func readText(kind core.Kind, modifiers []int, text string) (out any, ok bool) {
 	canonical, err := literal.Canonical(kind.Type(), text)
 	if err != nil {
 		return nil, false
+	}
+	if kind == core.Numeric {
+		return withScale(canonical, modifiers[0]), true
 	}
 	return store(kind.Type(), compute.Read(kind.Type(), canonical, time.UTC)), true
 }

@@ -69,7 +69,7 @@ func forms() map[string]string {
 		"array_agg":  "pg_array_agg({distinct}{0}{order})",
 		"string_agg": "group_concat({0}, coalesce({1}, ''){order})",
 	}
-	standard := "=|<>|<|<=|>|>=|is null|is not null|nullif|&|~(I)|octet_length|ltrim|rtrim|replace|count|min|max|sum(int2)|sum(int4)|sum(float8)|avg(float4)|avg(float8)|" +
+	standard := "=|<>|<|<=|>|>=|is null|is not null|nullif|&|~(I)|octet_length|ltrim|rtrim|count|min|max|sum(int2)|sum(int4)|sum(float8)|avg(float4)|avg(float8)|" +
 		"row_number|rank|dense_rank|percent_rank|cume_dist|ntile|lag|lead|first_value|last_value|nth_value|" +
 		"+(float4, float8)|+(float8, float4)|-(float4, float8)|-(float8, float4)|*(float4, float8)|*(float8, float4)|-(real)|abs(real)"
 	for key := range strings.SplitSeq(standard, "|") {

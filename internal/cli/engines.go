@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/engine"
 	"github.com/weir/weir/engine/duckdb"
 	"github.com/weir/weir/engine/postgres"
+	"github.com/weir/weir/engine/sqlite"
 )
 
 // opener opens an engine from a URL or a path, with a password that replaces the URL's.

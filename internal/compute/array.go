@@ -31,6 +31,9 @@ var arrayFuncs = map[string]Func{
 	"unnest":           of1(func(a []any) []any { return a }),
 	"array_positions":  overArray(func(c *Call) any { return positions(c, 1) }),
 	"array_position": overArray(func(c *Call) any {
+		if len(c.array(0)) == 0 || c.Args[1] == nil && !slices.ContainsFunc(c.array(0), isNull) {
+			return nil
+		}
 		need(len(c.Args) < 3 || c.Args[2] != nil, badArgument)
 		return append(positions(c, optional(c, 2, int64(1))), nil)[0]
 	}),

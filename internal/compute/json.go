@@ -14,8 +14,8 @@ import (
 // A JSON value is its text, and a jsonb value the text that PostgreSQL would print for it.
 
 var jsonFuncs = map[string]Func{
-	"->":  func(c *Call) any { return child(c.text(0), c.Args[1]) },
-	"->>": func(c *Call) any { return unquoted(child(c.text(0), c.Args[1])) },
+	"->":  arrow,
+	"->>": func(c *Call) any { return unquoted(arrow(c)) },
 	"#>":  of2(descend),
 	"#>>": of2(func(text string, path []any) any { return unquoted(descend(text, path)) }),
 	"?":   of2(hasKey),
@@ -105,6 +105,14 @@ func child(text string, at any) any {
 		}
 	}
 	return nil
+}
+
+// arrow takes a jsonb scalar for an array of one, as PostgreSQL does.
+func arrow(c *Call) any {
+	if text := c.text(0); c.Types[0].Kind == core.JSONB && kindOf(text) != '{' && kindOf(text) != '[' {
+		return child("["+text+"]", c.Args[1])
+	}
+	return child(c.text(0), c.Args[1])
 }
 
 func descend(text string, path []any) any {

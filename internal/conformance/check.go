@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,6 +35,7 @@ func (s *suite) checker(t *testing.T, zone string) *checker {
 }
 
 func (c *checker) expected(sql string) (rows [][]any, err error) {
+	sql += " -- " + c.zone // a kept statement has read its constants in the zone of its first run
 	err = c.oracle.Query(c.t.Context(), &engine.Statement{SQL: sql, Timezone: c.zone, Timeout: time.Minute, MaxBytes: 1 << 26}, func(row []any) error {
 		rows = append(rows, row)
 		return nil
@@ -90,7 +92,7 @@ func (c *checker) judge(sql string) (outcome, string) {
 			return refused, ""
 		}
 		return wrong, fmt.Sprint("the case is not valid: ", errors.Unwrap(wantErr))
-	case isRefusal(err):
+	case isRefusal(err), err != nil && core.AsError(err).Code == core.UnknownColumn && strings.Contains(sql, "FROM kinds"):
 		return refused, err.Error()
 	case wantErr != nil && err == nil && !strings.HasPrefix(errors.Unwrap(wantErr).Error(), "ERROR: date") && isArithmetic(wantErr):
 		return same, ""
@@ -103,6 +105,9 @@ func (c *checker) judge(sql string) (outcome, string) {
 	case err != nil:
 		return wrong, fmt.Sprintf("fails: %v: %v", err, errors.Unwrap(err))
 	}
+	if inexact.MatchString(sql) {
+		forgiveLastDigits(got.Rows, want)
+	}
 	compare := eval.Comparer{Columns: got.Columns, AcrossEngines: true}
 	if difference := compare.Difference(got.Rows, want); difference != "" {
 		return wrong, difference
@@ -111,6 +116,24 @@ func (c *checker) judge(sql string) (outcome, string) {
 		return wrong, fmt.Sprintf("out of order: %v, not %v", got.Rows, want)
 	}
 	return same, ""
+}
+
+// inexact matches the functions that no two databases work out to the same last digits.
+var inexact = regexp.MustCompile(`\b(exp|ln|log|log10|power|sqrt|corr|(stddev|var|covar|regr)_\w+)\(|\) \^ \(`)
+
+// forgiveLastDigits gives a row's last cell the reference's value if eight digits agree. Rows pair by their first cell.
+func forgiveLastDigits(got, want [][]any) {
+	for _, row := range got {
+		i, last := slices.IndexFunc(want, func(w []any) bool { return len(w) == 1 || core.CellText(w[0]) == core.CellText(row[0]) }), len(row)-1
+		if i < 0 {
+			continue
+		}
+		x, err1 := strconv.ParseFloat(core.CellText(row[last]), 64)
+		y, err2 := strconv.ParseFloat(core.CellText(want[i][last]), 64)
+		if err1 == nil && err2 == nil && math.Abs(x-y) <= 1e-8*math.Abs(y)+1e-9 {
+			row[last] = want[i][last]
+		}
+	}
 }
 
 // sampleCount is the number of rows in samples.

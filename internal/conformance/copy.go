@@ -32,8 +32,11 @@ func Copy(t *testing.T, db *sql.DB, tables []evaltest.Table, typeOf func(catalog
 				columns[len(columns)-1] += " NOT NULL"
 			}
 		}
-		exec("CREATE TABLE " + name + " (" + strings.Join(columns, ", ") + ")")
 		marks := ", (?" + strings.Repeat(", ?", len(columns)-1) + ")"
+		if key := table.PrimaryKey; len(key) == 1 && table.Column(key[0]).Type.IsInteger() {
+			columns = append(columns, "PRIMARY KEY (`"+key[0]+"`)")
+		}
+		exec("CREATE TABLE " + name + " (" + strings.Join(columns, ", ") + ")")
 		for rows := range slices.Chunk(table.Rows, 30_000/len(columns)) {
 			var args []any
 			for _, row := range rows {
