@@ -22,9 +22,6 @@ func TestConformance(t *testing.T) {
 		Load: func(t *testing.T, tables []evaltest.Table) engine.Engine {
 			path = filepath.Join(t.TempDir(), "test.db")
 			db := writer(t, path)
-			for i := range tables {
-				tables[i].Schema = ""
-			}
 			conformance.Copy(t, db, tables, declared)
 			exec(t, db, "ANALYZE")
 			return open(t, path)

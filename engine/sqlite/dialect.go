@@ -36,9 +36,9 @@ func newDialect() *emit.Dialect {
 	}
 	d.Rewrites = []rewrite.Rewrite{
 		rewrite.Unordered(func(t core.Type) bool { return t.Array || t.Kind == core.JSONB }),
-		rewrite.SafeFilters, rewrite.SetsInFrom, rewrite.Quantifiers, rewrite.GroupingSets, rewrite.DistinctOn, rewrite.WithTies,
+		rewrite.CommonFilters, rewrite.SafeFilters, rewrite.SetsInFrom, rewrite.Quantifiers, rewrite.GroupingSets, rewrite.DistinctOn, rewrite.WithTies,
 		rewrite.SetOpsAll, rewrite.OrderedSets, rewrite.RangesByCount(func(t core.Type) bool { return t.IsInteger() || t.IsFloat() }),
-		rewrite.TextArguments, rewrite.Definitions(d, ""), rewrite.NoLateral, rewrite.FlatArrays, rewrite.Exprs(oneRow), rewrite.Exprs(compareStored),
+		rewrite.TextArguments, rewrite.Definitions(d, ""), rewrite.FlatArrays, rewrite.Exprs(oneRow), rewrite.Exprs(compareStored), rewrite.Queries(lateral),
 	}
 	return d
 }
@@ -149,10 +149,25 @@ func callColumn(rel *plan.Rel, col int) string {
 	switch {
 	case rel.Ordinality && col == len(rel.Columns)-1:
 		return "({rel}.key + 1)"
-	case len(rel.Calls[0].Func.Columns) > 1:
+	case len(rel.Calls[0].Func.Columns) > 1 || rel.Calls[0].Query != nil:
 		return "({rel}.value ->> " + strconv.Itoa(col) + ")"
 	}
 	return "(+{rel}.value)"
+}
+
+// lateral makes a table function of a LATERAL subquery, since only a function's arguments can read the entries before it.
+func lateral(q *plan.Query) {
+	q.EachRel(func(rel *plan.Rel) {
+		if rel.Query == nil || !rel.Lateral {
+			return
+		}
+		columns := make([]string, len(rel.Columns))
+		for i := range columns {
+			columns[i] = "c" + strconv.Itoa(i+1)
+		}
+		rows := emit.Formed("json_each((SELECT pg_array_agg(pg('array', "+strings.Join(columns, ", ")+")) FROM {query}))", asStored)
+		rows.Query, rel.Query, rel.Calls = rel.Query, nil, []*plan.Expr{rows}
+	})
 }
 
 // oneRow makes a subquery that is used as a value fail if it has several rows.

@@ -30,7 +30,9 @@ var servers = map[string]opener{
 var files = []struct {
 	claims func(path string) bool
 	open   opener
-}{}
+}{
+	{sqlite.IsDatabase, server(func(path, _ string) (*sqlite.Engine, error) { return sqlite.Open(path) })},
+}
 
 func server[E engine.Engine](open func(url, password string) (E, error)) opener {
 	return func(_ context.Context, url, password string) (engine.Engine, error) { return open(url, password) }

@@ -12,8 +12,8 @@ import (
 	"github.com/weir/weir/internal/eval/evaltest"
 )
 
-// Copy makes and fills tables in a database that takes `names` and ? marks. A table of
-// another schema is made in it. Dates and times are given as '2025-01-31 09:00:00', in UTC.
+// Copy makes and fills tables in a database that takes `names` and ? marks.
+// Dates and times are given as '2025-01-31 09:00:00', in UTC.
 func Copy(t *testing.T, db *sql.DB, tables []evaltest.Table, typeOf func(catalog.Column) string) {
 	t.Helper()
 	exec := func(query string, args ...any) {
@@ -23,9 +23,6 @@ func Copy(t *testing.T, db *sql.DB, tables []evaltest.Table, typeOf func(catalog
 	}
 	for _, table := range tables {
 		name := "`" + table.Name + "`"
-		if table.Schema != "" {
-			name = "`" + table.Schema + "`." + name
-		}
 		var columns []string
 		for _, c := range table.Columns {
 			if columns = append(columns, "`"+c.Name+"` "+typeOf(c)); c.NotNull {
@@ -33,7 +30,7 @@ func Copy(t *testing.T, db *sql.DB, tables []evaltest.Table, typeOf func(catalog
 			}
 		}
 		marks := ", (?" + strings.Repeat(", ?", len(columns)-1) + ")"
-		if key := table.PrimaryKey; len(key) == 1 && table.Column(key[0]).Type.IsInteger() {
+		if key := table.PrimaryKey; len(key) == 1 && (table.Column(key[0]).Type.IsInteger() || table.Column(key[0]).Type.Is(core.Varchar)) {
 			columns = append(columns, "PRIMARY KEY (`"+key[0]+"`)")
 		}
 		exec("CREATE TABLE " + name + " (" + strings.Join(columns, ", ") + ")")

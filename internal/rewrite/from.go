@@ -131,6 +131,23 @@ var NoOuterInFrom = Queries(func(q *plan.Query) {
 	})
 })
 
+// CommonFilters repeats outside an OR what each of its branches asks, such as the key of a join.
+var CommonFilters = Queries(func(q *plan.Query) {
+	for _, or := range q.Where.Conjuncts() {
+		if or.Op != plan.Or {
+			continue
+		}
+		for _, filter := range or.Args[0].Conjuncts() {
+			lacks := func(branch *plan.Expr) bool {
+				return !slices.ContainsFunc(branch.Conjuncts(), func(e *plan.Expr) bool { return plan.Equal(e, filter) })
+			}
+			if len(or.Args) > 1 && filter.Calls("=") && filter.Args[0].Op == plan.Column && filter.Args[1].Op == plan.Column && !slices.ContainsFunc(or.Args, lacks) {
+				q.Where = plan.AllOf(Copy(filter), q.Where)
+			}
+		}
+	}
+})
+
 // SafeFilters repeats inside a fence each comparison of one of its plain columns
 // with constants, which cannot fail, so that the table's indexes still serve.
 var SafeFilters = Queries(func(q *plan.Query) {

@@ -2,7 +2,7 @@
 // database lacks. Each rewrite keeps PostgreSQL's meaning, or refuses by name. A
 // dialect lists the ones it needs, in this order:
 //
-//	Unordered, SafeFilters, EnumOrder, SetsInFrom, Quantifiers, FullJoin, NestedJoins,
+//	Unordered, CommonFilters, SafeFilters, EnumOrder, SetsInFrom, Quantifiers, FullJoin, NestedJoins,
 //	GroupingSets, DistinctOn, WithTies, SetOpsAll, OrderedSets, RangesByCount,
 //	TextArguments, Definitions, Filter, GroupKeys, NullOrder, NoLateral, NoOuterInFrom, FlatArrays
 //
