@@ -73,7 +73,7 @@ func readForm(c *catalog.Column) string {
 	case c.Type.IsInteger() && held != "TEXT" && held != "REAL", c.Type.Is(core.Float8) && held == "REAL", c.Type.IsText() && held == "TEXT", c.Type.Is(core.Bytes):
 		return ""
 	}
-	return "pg('read;;" + typeName(c.Type) + ";" + strconv.Itoa(c.Scale) + "', {0})"
+	return "pg('" + compute.Signature("read", nil, c.Type, []int{c.Scale}) + "', {0})"
 }
 
 // read converts a stored value to a type, if that loses nothing. The one modifier is a decimal's declared scale.

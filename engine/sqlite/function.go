@@ -1,8 +1,6 @@
 package sqlite
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/weir/weir/internal/compute"
@@ -10,31 +8,14 @@ import (
 	"github.com/weir/weir/internal/funcs"
 )
 
-// All of Go's scalar functions are one to SQLite. Its first argument says which is
-// meant, as "name;argument types;result type;modifiers": pg('round;numeric;numeric;', x).
-
-// callForm is the form of such a call.
+// callForm is the form of a call into Go. All of Go's scalar functions are one to SQLite,
+// whose first argument says which is meant: pg('round;numeric;numeric;', x).
 func callForm(name string, args []core.Type, result core.Type, modifiers []int) string {
-	names := make([]string, len(args))
-	for i, t := range args {
-		names[i] = typeName(t)
-	}
-	form := "pg('" + name + ";" + strings.Join(names, ",") + ";" + typeName(result) + ";" + strings.Trim(fmt.Sprint(modifiers), "[]") + "'"
+	form := "pg('" + compute.Signature(name, args, result, modifiers) + "'"
 	if len(args) == 0 {
 		return form + ")"
 	}
 	return form + ", {*})"
-}
-
-func typeName(t core.Type) string { return core.Type{Kind: t.Kind, Array: t.Array}.String() }
-
-func typeNamed(name string) core.Type {
-	name, array := strings.CutSuffix(name, "[]")
-	kind, known := core.KindNamed(name)
-	if !known {
-		kind = core.Text
-	}
-	return core.Type{Kind: kind, Array: array}
 }
 
 // function is a call that is ready to run on SQLite's values.
@@ -48,19 +29,12 @@ func (c *conn) function(signature string) *function {
 		return f
 	}
 	signature = strings.Clone(signature)
-	parts := strings.Split(signature+";;;", ";")
-	call := &compute.Call{Env: &c.env, Result: typeNamed(parts[2])}
-	for name := range strings.FieldsFuncSeq(parts[1], func(r rune) bool { return r == ',' }) {
-		call.Types = append(call.Types, typeNamed(name))
-	}
-	for _, text := range strings.Fields(parts[3]) {
-		n, _ := strconv.Atoi(text)
-		call.Modifiers = append(call.Modifiers, n)
-	}
+	name, call := compute.ParseSignature(signature)
+	call.Env = &c.env
 	if c.calls == nil {
 		c.calls = map[string]*function{}
 	}
-	c.calls[signature] = &function{run: runner(parts[0], call)}
+	c.calls[signature] = &function{run: runner(name, call)}
 	return c.calls[signature]
 }
 

@@ -50,11 +50,6 @@ var textFuncs = map[string]Func{
 		s = left(s, max(start+count-1, 0))
 		return s[len(left(s, max(start-1, 0))):]
 	},
-	"replace": func(c *Call) any {
-		parts := split(c.text(0), c.text(1))
-		need((len(parts)-1)*len(c.text(2)) <= MaxSize, tooLarge)
-		return strings.Join(parts, c.text(2))
-	},
 	"translate": translate,
 	"split_part": func(c *Call) any {
 		fields, n := split(c.text(0), c.text(1)), c.int(2)
