@@ -117,3 +117,5 @@ require (
 )
 
 ignore ./web/node_modules
+
+ignore ./examples/typescript/node_modules

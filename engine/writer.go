@@ -68,3 +68,8 @@ func OutcomeUnknown(cause error) *core.Error {
 	return core.Errorf(core.OutcomeUnknown, "the connection failed during the commit, so the write may or may not have been applied").
 		Hintf("send it again with the same idempotency key; if it had none, read the rows before you retry").Because(cause)
 }
+
+// Ping is a statement that reads nothing, on any database.
+func Ping() *Statement {
+	return &Statement{SQL: "SELECT 1", Types: []core.Type{core.Int4.Type()}, Timezone: "UTC", Timeout: 15 * time.Second}
+}

@@ -64,7 +64,13 @@ func (l *loader) traceViews() {
 			continue
 		}
 		for i, number := range r.numbers {
-			r.Columns[i].Computed = !l.stored(origin{oid, number})
+			source, stored := l.stored(origin{oid, number})
+			r.Columns[i].Computed = !stored
+			if table := l.relations[source.relation]; stored && table != r {
+				if at := slices.Index(table.numbers, source.number); at >= 0 {
+					r.Columns[i].Copies = &table.Columns[at]
+				}
+			}
 		}
 		seen := map[int64]bool{oid: true}
 		for next := slices.Clone(r.reads); len(next) > 0; next = next[1:] {
@@ -78,17 +84,17 @@ func (l *loader) traceViews() {
 	}
 }
 
-// stored reports whether a column is known to lead, through any views, to a stored value.
-func (l *loader) stored(column origin) bool {
+// stored reports whether a column is known to lead, through any views, to a stored value, and to which.
+func (l *loader) stored(column origin) (origin, bool) {
 	for range 100 { // views can be made to form a circle
 		r := l.relations[column.relation]
 		if r == nil {
-			return false
+			return column, false
 		}
 		if r.Kind != catalog.PlainView {
-			return !slices.Contains(r.virtual, column.number)
+			return column, !slices.Contains(r.virtual, column.number)
 		}
 		column = r.origins[column.number]
 	}
-	return false
+	return column, false
 }

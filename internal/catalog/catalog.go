@@ -62,6 +62,8 @@ type Column struct {
 	// Computed means that reading the column runs an expression, which might fail:
 	// a virtual column, or a view's column unless it is known to be a plain copy.
 	Computed bool
+	// Copies is the table's column that a view's column is a plain copy of, where the engine knows it.
+	Copies *Column
 	// Loose means that = on the column may ignore case, accents or trailing spaces.
 	Loose bool
 	// Generated means that the database sets the value and a write cannot.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/weir/weir/engine"
 	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/review"
 )
 
 // checkReport is what weir check found.
@@ -20,7 +22,6 @@ type checkReport struct {
 	OK        bool             `json:"ok"`
 	Databases []databaseReport `json:"databases"`
 	Roles     []string         `json:"roles"`
-	Tables    []weir.TableInfo `json:"tables,omitempty"` // that --role sees
 	Warnings  []string         `json:"warnings"`
 	Saved     *savedReport     `json:"saved,omitempty"` // where a server has a state
 }
@@ -32,6 +33,10 @@ type databaseReport struct {
 	// CanWrite lists the ways in which the read credential could write.
 	CanWrite []string `json:"can_write"`
 	Error    string   `json:"error,omitempty"`
+	// Writes says that write_url is set.
+	Writes bool `json:"writes"`
+	// Visible are the tables that --role sees.
+	Visible []review.Table `json:"visible,omitempty"`
 
 	catalog *catalog.Catalog
 }
@@ -64,9 +69,8 @@ func (a *app) check(ctx context.Context) (*checkReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	var caller weir.Caller
 	if a.role != "" {
-		if caller, err = a.caller(config); err != nil {
+		if _, err = a.caller(config); err != nil {
 			return nil, err
 		}
 	}
@@ -79,6 +83,11 @@ func (a *app) check(ctx context.Context) (*checkReport, error) {
 	read := map[string]engine.Engine{}
 	for _, name := range slices.Sorted(maps.Keys(engines)) {
 		db := checkDatabase(ctx, name, engines[name])
+		if db.Writes = config.Databases[name].WriteURL != ""; db.Writes && db.Error == "" {
+			if err := checkWriter(ctx, config.Databases[name]); err != nil {
+				db.Error = "write_url: " + withCause(err)
+			}
+		}
 		report.Databases, report.OK = append(report.Databases, db), report.OK && db.Error == ""
 		read[name] = alreadyRead{engines[name], db.catalog}
 	}
@@ -93,8 +102,8 @@ func (a *app) check(ctx context.Context) (*checkReport, error) {
 	if config.Roles == nil {
 		report.Warnings = append(report.Warnings, "no roles are configured, so every caller reads all that the credential can")
 	}
-	if a.role != "" && report.OK {
-		if report.Tables, err = g.Tables(ctx, caller); err != nil {
+	if report.OK {
+		if err := a.reviewRoles(config, report); err != nil {
 			return nil, err
 		}
 	}
@@ -115,14 +124,19 @@ func checkDatabase(ctx context.Context, name string, e engine.Engine) databaseRe
 		db.CanWrite, err = e.Privileges(ctx)
 	}
 	if err != nil {
-		// Only the operator reads this, and no query has run, so the database's words hold no data.
-		e := core.AsError(err)
-		if db.Error = e.Message; e.Unwrap() != nil {
-			db.Error += ": " + e.Unwrap().Error()
-		}
+		db.Error = withCause(err)
 	}
 	db.CanWrite = append([]string{}, db.CanWrite...)
 	return db
+}
+
+// withCause adds the database's own words. Only the operator reads them, and no query has run, so they hold no data.
+func withCause(err error) string {
+	e, ours := errors.AsType[*weir.Error](err)
+	if !ours || e.Unwrap() == nil {
+		return err.Error()
+	}
+	return e.Message + ": " + e.Unwrap().Error()
 }
 
 // alreadyRead is an engine whose catalog was read, or failed, a moment ago. Its owner closes it.
@@ -147,6 +161,9 @@ func (a *app) printCheck(report *checkReport) {
 			continue
 		}
 		a.printf("ok    database %s: %s, %s\n", db.Name, db.Engine, count(db.Tables, "table"))
+		if db.Writes {
+			a.printf("ok    database %s: write_url connects\n", db.Name)
+		}
 		if len(db.CanWrite) == 0 {
 			a.printf("ok    database %s: the credential cannot write\n", db.Name)
 		} else {
@@ -159,6 +176,11 @@ func (a *app) printCheck(report *checkReport) {
 	a.printSaved(report.Saved)
 	for _, warning := range report.Warnings {
 		a.printf("warn  %s\n", warning)
+	}
+	for _, db := range report.Databases {
+		if a.role != "" && report.OK {
+			a.printVisible(db)
+		}
 	}
 }
 

@@ -46,6 +46,7 @@ func (a *app) commands() []*cobra.Command {
 		a.explainCommand(),
 		a.askCommand(),
 		a.schemaCommand(),
+		a.initCommand(),
 		a.checkCommand(),
 		a.evalCommand(),
 		a.mcpCommand(),
