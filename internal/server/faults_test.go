@@ -146,13 +146,9 @@ func (s *running) callsInProgress() int {
 const rawHead = "POST /v1/query HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer token-ana\r\n"
 
 func TestSlowClientsAreCutOff(t *testing.T) {
-	s := serve(t, team+"limits: {max_bytes: 50000000, timeout: 5m}\nserver: {client_timeout: 2s}")
+	s := serve(t, team+"limits: {max_bytes: 50000000, timeout: 5m}\nserver: {client_timeout: 3s}")
 	// A client that waits for a run is not a slow one.
-	var run string
-	eventually(t, "a question begins", func() bool {
-		run = "/v1/runs/" + s.as("bo").do("POST /v1/ask", object("question", stalling)).field("id")
-		return run != "/v1/runs/"
-	})
+	run := s.as("bo").begin(stalling)
 	followed := make(chan reply)
 	go func() { followed <- s.as("bo").do("GET " + run + "/events") }()
 	defer func() {
@@ -160,19 +156,16 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 		(<-followed).is(200, `"status":"canceled"`)
 	}()
 
-	for _, half := range []string{rawHead, rawHead + "Content-Length: 99\r\n\r\n{"} {
-		if _, err := io.ReadAll(s.dial(half)); errors.Is(err, os.ErrDeadlineExceeded) {
-			t.Errorf("a client that stopped after %q was kept", half)
+	for i, stopped := range []net.Conn{s.dial(rawHead), s.dial(rawHead + "Content-Length: 99\r\n\r\n{")} {
+		if _, err := io.ReadAll(stopped); errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("client %d stopped half way, and was kept", i)
 		}
 	}
 
 	// Twenty megabytes are more than the sockets hold, and this client reads none.
 	body := object("sql", "SELECT repeat('x', 1000000) || id FROM orders")
-	eventually(t, "a big result is ready", func() bool {
-		s.dial(fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", rawHead, len(body), body))
-		time.Sleep(time.Second)
-		return len(s.audited(audit.Filter{Caller: "ana"})) > 0
-	})
+	s.dial(fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", rawHead, len(body), body))
+	eventually(t, "the result is ready", func() bool { return len(s.audited(audit.Filter{Caller: "ana"})) > 0 })
 	eventually(t, "the slow reader is dropped", func() bool { return s.callsInProgress() == 0 })
 	if rows := s.audited(audit.Filter{Caller: "ana"})[0].Rows; rows != 20 {
 		t.Errorf("the result had %d rows", rows)
