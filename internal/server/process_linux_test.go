@@ -151,6 +151,13 @@ func TestSoak(t *testing.T) {
 		return
 	}
 
+	// Under load the counts swing with the calls in flight, so a small leak shows only at rest.
+	atRest := func() (goroutines float64) {
+		plainClient.CloseIdleConnections()
+		time.Sleep(3 * time.Second)
+		return number(p.anonymous().do("GET /metrics").text, "go_goroutines")
+	}
+	before := atRest()
 	var callers sync.WaitGroup
 	end := time.Now().Add(*soak)
 	for i := range 8 {
@@ -178,7 +185,10 @@ func TestSoak(t *testing.T) {
 		}
 	}
 	callers.Wait()
-	t.Logf("%d calls", calls.Load())
+	after := atRest()
+	if t.Logf("%d calls; goroutines at rest: %.0f before, %.0f after", calls.Load(), before, after); after > before+4 {
+		t.Error("goroutines were left behind")
+	}
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 	for name, values := range series {
 		first, last := median(values[:samples/3]), median(values[2*samples/3:])
