@@ -96,6 +96,9 @@ func (ts dbTypes) resolve(oid, modifier int64) (core.Type, int64) {
 			return elem.ArrayOf(), modifier
 		}
 	}
+	if known, ok := core.Opaque[t.name]; ok && t.schema == "pg_catalog" {
+		return known, modifier
+	}
 	if t.def == nil {
 		t.def = &core.TypeDef{Name: t.name, SQL: pgx.Identifier{t.schema, t.name}.Sanitize(), Labels: t.labels}
 	}

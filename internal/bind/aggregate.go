@@ -49,7 +49,7 @@ func checkClauses(p place, tree *syntax.Expr, class funcs.Class, given syntax.Ca
 	switch windowed := given.Over != nil; {
 	case windowed && !p.windows:
 		panic(refuse("a window function cannot stand in %s", p.name).Hintf("compute it in a subquery, and use its column"))
-	case !windowed && class == funcs.Window:
+	case !windowed && class == funcs.Window && !given.WithinGroup:
 		panic(refuse("%s needs OVER (...)", tree.Name))
 	case !windowed && !p.aggregates:
 		panic(refuse("an aggregate cannot stand in %s", p.name).Hintf("filter groups in HAVING, or aggregate in a subquery first"))

@@ -27,7 +27,15 @@ func (b *binder) call(s *scope, tree *syntax.Expr) *plan.Expr {
 	if overloads[0].Class == funcs.Set && !s.place.sets {
 		panic(fail(tree.Pos, core.Unsupported, "%s returns rows, which this part of the query cannot take", tree.Name).Hintf("call it in FROM"))
 	}
-	e := b.fit(tree.Pos, tree.Name, overloads, b.arguments(s, tree))
+	args := b.arguments(s, tree)
+	if tree.Name == "subscript" || tree.Name == "cell" || tree.Name == "slice" {
+		for i, index := range args {
+			if i > 0 && args[0].Type.Array && index.Type.IsNumber() && !index.Type.Is(core.Int4) {
+				args[i] = b.convert(index, core.Int4.Type(), nil)
+			}
+		}
+	}
+	e := b.fit(tree.Pos, tree.Name, overloads, args)
 	if e.Calls("generate_series") && !e.Func.Allowed {
 		b.boundSeries(s, tree, e)
 	}
@@ -54,7 +62,7 @@ func (b *binder) overloads(tree *syntax.Expr) []*funcs.Func {
 	if near := catalog.Nearest(tree.Name, usable, func(f *funcs.Func) string { return f.Name }); near >= 0 {
 		panic(err.Hintf("did you mean %s?", usable[near].Name))
 	}
-	panic(err.Hintf("only functions that compute a value from their arguments are allowed"))
+	panic(err.Hintf("PostgreSQL's everyday functions and operators are allowed, and none that has an effect or tells of the server"))
 }
 
 // apply calls a scalar function of the table on bound arguments.

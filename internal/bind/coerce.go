@@ -94,7 +94,10 @@ func (b *binder) typeNamed(cast *syntax.Expr) core.Type {
 	kind, ok := core.KindNamed(name.Name)
 	t := kind.Type()
 	if !ok {
-		if t, ok = b.View.Type(name.Name); !ok {
+		if t, ok = b.View.Type(name.Name); !ok && b.Engine == "postgres" {
+			t, ok = core.Opaque[name.Name]
+		}
+		if !ok {
 			panic(fail(cast.Pos, core.Unsupported, "there is no type %q to cast to", name.Name).
 				Hintf("use text, integer, bigint, numeric, double precision, boolean, date, time, timestamp, timestamptz, interval, uuid or jsonb"))
 		}

@@ -98,7 +98,7 @@ func (b *binder) expr(s *scope, tree *syntax.Expr) *plan.Expr {
 func storable(text string) bool { return strings.IndexByte(text, 0) < 0 && utf8.ValidString(text) }
 
 func notAValue(pos core.Pos) *core.Error {
-	return fail(pos, core.Unsupported, "a whole row is not supported as a value").Hintf("name its columns, or use to_jsonb(alias)")
+	return fail(pos, core.Unsupported, "a row is not supported as a value here").Hintf("write its columns one by one, or use to_jsonb(alias)")
 }
 
 func (b *binder) column(s *scope, tree *syntax.Expr) *plan.Expr {
@@ -110,6 +110,9 @@ func (b *binder) column(s *scope, tree *syntax.Expr) *plan.Expr {
 	}
 	n := s.wholeRow(tree)
 	if n == nil {
+		if m, _ := b.View.Metric(tree.Name); m != nil {
+			panic(s.unknownColumn(tree).Hintf("it is a metric: write metric('%s')", m.Name))
+		}
 		panic(s.unknownColumn(tree))
 	}
 	if n.rel == nil || n.rel.Calls == nil || len(n.rel.Columns) > 1 {

@@ -36,6 +36,9 @@ func (b *binder) source(s *scope, tree *syntax.Source) (*plan.Source, *node) {
 			n.schema = t.Schema
 		}
 	}
+	if tree.Sealed && len(tree.Columns) != len(n.rel.Columns) {
+		panic(fail(tree.Pos, core.TypeMismatch, "the subquery has %d columns where it needs %d", len(n.rel.Columns), len(tree.Columns)))
+	}
 	n.rel.Name, n.rel.Depth = n.name, s.depth
 	n.rel.Columns = rename(n.rel.Columns, tree.Columns, tree.Pos)
 	return &plan.Source{Rel: n.rel}, n

@@ -23,6 +23,8 @@ func (b *binder) special(s *scope, tree *syntax.Expr) *plan.Expr {
 		return b.metric(s, tree)
 	case "like_escape":
 		return b.escapedPattern(s, tree)
+	case "is null", "is not null":
+		return b.rowIsNull(s, tree)
 	}
 	// A type's name is a cast, as in date(created_at).
 	if _, isType := core.KindNamed(tree.Name); isType && len(tree.Args) == 1 {
@@ -70,81 +72,6 @@ func (b *binder) metric(s *scope, call *syntax.Expr) *plan.Expr {
 		}
 	})
 	return e
-}
-
-// present tells a real row of rel from the NULLs that an outer join put in its place. It is nil where there are none.
-func present(rel *plan.Rel, pos core.Pos) *plan.Expr {
-	if !rel.Outer {
-		return nil
-	}
-	for i, c := range rel.Columns {
-		if c.NotNull {
-			return plan.NewCall("is not null", plan.NewColumn(rel, i))
-		}
-	}
-	panic(fail(pos, core.Unsupported, "after an outer join, %q has no column that tells a missing row from a row of NULLs", rel.Name).Hintf("compute this in a subquery before the join"))
-}
-
-// wholeRow finds the entry of FROM that an alias, or alias.*, stands for, or nil.
-func (s *scope) wholeRow(e *syntax.Expr) *node {
-	switch {
-	case e.Kind == syntax.Star && e.Qualifier != "":
-		return s.qualified(e.Qualifier, e.Pos)
-	case e.Kind == syntax.Column && e.Qualifier == "":
-		if _, isColumn := s.resolve(e); !isColumn {
-			return s.named(e.Name, e.Pos)
-		}
-	}
-	return nil
-}
-
-var takesRows = []string{"count", "to_json", "to_jsonb", "row_to_json", "json_agg", "jsonb_agg"}
-
-// arguments binds a call's arguments. The few functions that take a whole row get one made of its visible columns.
-func (b *binder) arguments(s *scope, call *syntax.Expr) []*plan.Expr {
-	if len(call.Args) != 1 || !slices.Contains(takesRows, call.Name) {
-		return b.exprs(s, call.Args)
-	}
-	arg, counts := call.Args[0], call.Name == "count"
-	if counts && arg.Kind == syntax.Row && len(arg.Args) > 1 {
-		row := &plan.Expr{Op: plan.Row, Pos: arg.Pos, Type: core.Other.Type()}
-		for _, field := range arg.Args {
-			row.Args = append(row.Args, b.key(s, field))
-		}
-		return []*plan.Expr{row}
-	}
-	n := s.wholeRow(arg)
-	if n == nil || n.rel == nil || n.rel.Calls != nil && len(n.rel.Columns) == 1 {
-		return b.exprs(s, call.Args)
-	}
-	value := plan.NewWord(core.Bool, "true")
-	if !counts || call.Options != nil && call.Options.Distinct {
-		value = b.rowObject(n, arg.Pos, counts || strings.Contains(call.Name, "jsonb"))
-	}
-	if exists := present(n.rel, arg.Pos); exists != nil {
-		value = &plan.Expr{Op: plan.Case, Type: value.Type, Args: []*plan.Expr{exists, value, {Op: plan.Null, Type: value.Type}}}
-	}
-	return []*plan.Expr{value}
-}
-
-func (b *binder) rowObject(n *node, pos core.Pos, binary bool) *plan.Expr {
-	var fields []*plan.Expr
-	for _, c := range columnsOf(n) {
-		b.spend(2)
-		fields = append(fields, &plan.Expr{Op: plan.Value, Text: c.name}, c.reference(pos))
-	}
-	if !binary {
-		return b.apply(pos, "json_build_object", fields)
-	}
-	var object *plan.Expr
-	for some := range slices.Chunk(fields, maxArgs) {
-		if part := b.apply(pos, "jsonb_build_object", some); object == nil {
-			object = part
-		} else {
-			object = b.apply(pos, "||", []*plan.Expr{object, part})
-		}
-	}
-	return object
 }
 
 // escapedPattern rewrites a constant LIKE pattern with an ESCAPE to use a backslash, so that engines need know no other.

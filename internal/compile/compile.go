@@ -43,17 +43,17 @@ type Query struct {
 // SQL compiles one SELECT. Its errors, like those of JSON and Tree, are *core.Error.
 func SQL(env Env, text string) (*Query, error) {
 	tree, err := sqlquery.Read(text)
-	return located(env, text, tree, err)
+	return located(env, text, tree, nil, err)
 }
 
 // JSON compiles a JSON query.
 func JSON(env Env, text string) (*Query, error) {
-	tree, err := jsonquery.Read(env.View.View, env.View.Env("", nil).Funcs, text)
-	return located(env, text, tree, err)
+	tree, warnings, err := jsonquery.Read(env.View.View, env.View.Env("", nil).Funcs, text)
+	return located(env, text, tree, warnings, err)
 }
 
 // located compiles what a reader gave, and gives any error or warning its line and column in text.
-func located(env Env, text string, tree *syntax.Query, err error) (*Query, error) {
+func located(env Env, text string, tree *syntax.Query, warnings []core.Warning, err error) (*Query, error) {
 	var q *Query
 	if err == nil {
 		q, err = Tree(env, tree)
@@ -61,6 +61,7 @@ func located(env Env, text string, tree *syntax.Query, err error) (*Query, error
 	if err != nil {
 		return nil, core.AsError(err).Locate(text)
 	}
+	q.Warnings = append(q.Warnings, warnings...)
 	for i := range q.Warnings {
 		q.Warnings[i].Locate(text)
 	}

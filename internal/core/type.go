@@ -94,6 +94,15 @@ type TypeDef struct {
 	Labels []string // of an enum, in order
 }
 
+// Opaque are the types of PostgreSQL's that the function table names, though Weir leaves their values to the database.
+var Opaque = func() map[string]Type {
+	types := map[string]Type{}
+	for _, name := range []string{"money", "int4range", "int8range", "numrange", "daterange", "tsrange", "tstzrange", "tsvector", "tsquery", "inet"} {
+		types[name] = Type{Kind: Other, Def: &TypeDef{Name: name, SQL: `"pg_catalog"."` + name + `"`}}
+	}
+	return types
+}()
+
 // Is reports whether t is a scalar of kind k.
 func (t Type) Is(k Kind) bool { return t.Kind == k && !t.Array }
 

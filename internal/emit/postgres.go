@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/plan"
 )
 
 // Postgres prints the language as it is. It stands here, not with its engine,
@@ -19,6 +20,17 @@ var Postgres = &Dialect{
 		return append(append(sql, "::"...), postgresType(p.Type, nil)...)
 	},
 	Forms: PostgresForms,
+	Choosers: map[string]func(*plan.Expr) (string, *core.Error){
+		"to_tsvector": withLanguage, "to_tsquery": withLanguage, "plainto_tsquery": withLanguage,
+		"phraseto_tsquery": withLanguage, "websearch_to_tsquery": withLanguage,
+	},
+}
+
+func withLanguage(e *plan.Expr) (string, *core.Error) {
+	if len(e.Args) < 2 || e.Func.Allowed {
+		return "", nil
+	}
+	return "pg_catalog." + e.Func.Name + "(CAST({0} AS regconfig), {1})", nil
 }
 
 // PostgresForms are the functions that PostgreSQL spells with keywords. They are

@@ -41,6 +41,8 @@ func Castable(from, to core.Type) bool {
 		return true
 	case from.Is(core.Other):
 		return to.Is(core.Numeric) // money; the database refuses the rest
+	case to == core.Opaque["money"]:
+		return from.IsNumber()
 	}
 	return either(core.Int4, core.Bool) || either(core.JSON, core.JSONB)
 }

@@ -12,5 +12,6 @@ var Instead = map[string]string{
 	"group_concat": "string_agg(x, ',')", "listagg": "string_agg(x, ',')",
 	"median": "percentile_cont(0.5) WITHIN GROUP (ORDER BY x)",
 	"instr":  "strpos(text, part)", "len": "length(x)", "rand": "random()", "json_extract": "x -> 'key'",
+	"add": "the operator +", "subtract": "the operator -", "multiply": "the operator *", "divide": "the operator /",
 	"count_if": "count(*) FILTER (WHERE c)", "countif": "count(*) FILTER (WHERE c)",
 }

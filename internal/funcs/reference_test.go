@@ -19,7 +19,7 @@ These are all that a query may call, besides those that the operator [allows](la
 what it means in PostgreSQL; [engines](engines.md) says which database has which. This page is made from
 ` + "`internal/funcs/table.txt` by `go test ./internal/funcs -update`" + `.
 
-` + "`I` is any integer, `N` any number, `S` a timestamp with or without a zone, `J` json or jsonb, and `T` the type that such\n" +
+` + "`I` is any integer, `N` any number, `S` a timestamp with or without a zone, `J` json or jsonb, `R` a range, and `T` the type that such\n" +
 	"arguments share. `unit` is a constant such as `'month'`. `?` marks an optional argument and `...` a repeated one.\n"
 
 func reference() string {

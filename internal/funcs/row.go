@@ -16,6 +16,7 @@ var families = map[string][]string{
 	"N": {"int2", "int4", "int8", "numeric", "float4", "float8"},
 	"S": {"timestamp", "timestamptz"},
 	"J": {"json", "jsonb"},
+	"R": {"int4range", "int8range", "numrange", "daterange", "tsrange", "tstzrange"},
 }
 
 var classes = map[string]Class{"aggregate": Aggregate, "ordered": Ordered, "window": Window, "set": Set}
@@ -120,6 +121,10 @@ func parseParam(word string) (Param, error) {
 	case "unit":
 		p.Form, p.Type.Kind = Unit, core.Text
 	default:
+		if t, ok := core.Opaque[word]; ok {
+			p.Type.Kind, p.Type.Def = t.Kind, t.Def
+			break
+		}
 		var ok bool
 		if p.Type.Kind, ok = core.KindNamed(strings.ToLower(word)); !ok {
 			return p, fmt.Errorf("unknown type %q; use a built-in type, or any", word)

@@ -7,19 +7,30 @@ import (
 
 	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/funcs"
 	"github.com/weir/weir/internal/plan"
 )
 
-// checkCurrency refuses a sum or an average of declared amounts unless all its rows have one currency.
+// combining are the aggregates that make a new amount out of several.
+var combining = []string{"sum", "avg", "percentile_cont", "stddev_samp", "stddev_pop", "var_samp", "var_pop"}
+
+// checkCurrency refuses to combine declared amounts unless all its rows have one currency.
 func checkCurrency(q *plan.Query, call *plan.Expr, work *budget) {
-	if !call.Calls("sum") && !call.Calls("avg") || !call.Args[0].Has(mayBeMoney) {
+	if !slices.Contains(combining, call.Func.Name) {
+		return
+	}
+	amount := call.Args[0]
+	if call.Func.Class == funcs.Ordered {
+		amount = call.Options.OrderBy[0].Expr
+	}
+	if !amount.Has(mayBeMoney) {
 		return
 	}
 	f := newFacts(q, work, true)
 	f.fix(onePerGroup(q, call)...)
 	f.assume(call.Options.Filter)
 	m := mix{pos: call.Pos}
-	m.follow(f, call.Args[0])
+	m.follow(f, amount)
 }
 
 func mayBeMoney(e *plan.Expr) bool {
@@ -82,7 +93,7 @@ func (m *mix) column(f *facts, amount column) {
 		return
 	}
 	ref := currency.rel.Ref(currency.col)
-	panic(core.Errorf(core.MixedCurrency, "%s holds amounts in several currencies, and this would add them together", amount.rel.Ref(amount.col)).
+	panic(core.Errorf(core.MixedCurrency, "%s holds amounts in several currencies, and this would combine them", amount.rel.Ref(amount.col)).
 		Hintf("group by %s, or filter it to one value", ref).At(m.pos))
 }
 
@@ -102,11 +113,14 @@ func (m *mix) output(f *facts, rel *plan.Rel, q *plan.Query, col int) {
 		return
 	}
 	if q.Rows != nil {
+		for _, e := range q.Origins(col) {
+			m.follow(f, e)
+		}
 		return
 	}
 	f.conclude()
 	inner := f.clone()
-	inner.enter(q, true)
+	inner.enter(q)
 	for i, out := range q.Outputs {
 		if rel == nil || !f.has(column{rel, i}) {
 			continue
@@ -140,7 +154,7 @@ func (f *facts) converts(product *plan.Expr) bool {
 		return !hasAmount(f, factor) && slices.ContainsFunc(columnsOf(factor), func(c column) bool {
 			return f.isCurrency(c) || f.traces(c, func(c column) bool { return c.rel.Columns[c.col].Rate }) ||
 				slices.ContainsFunc(f.links, func(l link) bool {
-					other, ok := asColumn(l.from)
+					other, ok := f.asColumn(l.from)
 					return l.to.rel == c.rel && !f.isCurrency(l.to) && ok && f.isCurrency(other)
 				})
 		})
@@ -165,7 +179,7 @@ func (f *facts) traces(c column, test func(column) bool) bool {
 		return false
 	}
 	return slices.ContainsFunc(body.Origins(c.col), func(e *plan.Expr) bool {
-		source, ok := asColumn(e)
+		source, ok := f.asColumn(e)
 		return ok && f.traces(source, test)
 	})
 }

@@ -3,6 +3,7 @@ package grain
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/plan"
 )
@@ -15,7 +16,8 @@ type column struct {
 // facts is what has one value across some set of a query's rows, as far as keys and equalities show.
 type facts struct {
 	*budget
-	depth int // columns less deep than this belong to an outer row, and so have one value
+	currency bool // the facts are about currencies, and must hold on every row
+	depth    int  // columns less deep than this belong to an outer row, and so have one value
 	// known holds the constant that a column equals, or "" if it has one value that is not written.
 	known  map[column]string
 	rels   map[*plan.Rel]bool
@@ -30,14 +32,14 @@ type link struct {
 	from *plan.Expr
 }
 
-// newFacts gathers the conditions of q. Of an outer join's, a strict reading takes only what holds on every row.
-func newFacts(q *plan.Query, work *budget, strict bool) *facts {
-	f := &facts{budget: work, depth: q.Depth, known: map[column]string{}, rels: map[*plan.Rel]bool{}}
-	f.enter(q, strict)
+// newFacts gathers the conditions of q.
+func newFacts(q *plan.Query, work *budget, currency bool) *facts {
+	f := &facts{budget: work, currency: currency, depth: q.Depth, known: map[column]string{}, rels: map[*plan.Rel]bool{}}
+	f.enter(q)
 	return f
 }
 
-func (f *facts) enter(q *plan.Query, strict bool) {
+func (f *facts) enter(q *plan.Query) {
 	q.EachSource(func(s *plan.Source) {
 		if f.spend(1); s.Rel != nil {
 			f.from = append(f.from, s.Rel)
@@ -47,7 +49,7 @@ func (f *facts) enter(q *plan.Query, strict bool) {
 		f.assume(s.On)
 		s.EachOuterSide(func(_, kept *plan.Source) {
 			kept.EachRel(func(rel *plan.Rel) {
-				doubtful := func(l link) bool { return l.to.rel == rel && (strict || l.from.Op != plan.Column) }
+				doubtful := func(l link) bool { return l.to.rel == rel && (f.currency || l.from.Op != plan.Column) }
 				f.links = f.links[:before+len(slices.DeleteFunc(f.links[before:], doubtful))]
 			})
 		})
@@ -67,33 +69,37 @@ func (f *facts) clone() *facts {
 func (f *facts) assume(condition *plan.Expr) {
 	for _, e := range condition.Conjuncts() {
 		f.spend(1)
-		if !e.Calls("=") {
+		plainMatch := f.currency && (e.Calls("like") || e.Calls("ilike")) && e.Args[1].Op == plan.Value && !strings.ContainsAny(e.Args[1].Text, "%_")
+		if !e.Calls("=") && !plainMatch {
 			f.others = append(f.others, e)
 			continue
 		}
 		for i, side := range e.Args {
-			if c, ok := asColumn(side); ok {
+			if c, ok := f.asColumn(side); ok {
 				f.links = append(f.links, link{c, e.Args[1-i].Bare()})
 			}
 		}
 	}
 }
 
-// asColumn sees through what keeps values apart, or folds only their case.
-func asColumn(e *plan.Expr) (column, bool) {
+// asColumn sees through what keeps values apart. For a currency, it also sees through what only tidies a code.
+func (f *facts) asColumn(e *plan.Expr) (column, bool) {
 	switch e = e.Bare(); {
 	case e.Op == plan.Column:
 		return column{e.Rel, e.Col}, true
-	case e.Op == plan.Cast && e.Type.IsText() && e.Modifiers == nil, e.Calls("lower"), e.Calls("upper"):
-		return asColumn(e.Args[0])
+	case e.Op == plan.Cast && e.Type.IsText() && (e.Modifiers == nil || f.currency && e.Modifiers[0] >= 3):
+	case f.currency && (e.Calls("lower") || e.Calls("upper") || e.Calls("btrim") && len(e.Args) == 1):
+	case f.currency && e.Calls("coalesce") && len(e.Args) == 2 && e.Args[1].Bare().Op == plan.Value:
+	default:
+		return column{}, false
 	}
-	return column{}, false
+	return f.asColumn(e.Args[0])
 }
 
 // fix says that these expressions have one value.
 func (f *facts) fix(exprs ...*plan.Expr) {
 	for _, e := range exprs {
-		if c, ok := asColumn(e); ok && !f.has(c) {
+		if c, ok := f.asColumn(e); ok && !f.has(c) {
 			f.known[c] = ""
 		}
 	}
@@ -161,23 +167,27 @@ func (f *facts) isOneRow(rel *plan.Rel) bool {
 	isGiven := func(e *plan.Expr) bool {
 		return slices.ContainsFunc(given, func(g *plan.Expr) bool { return plan.Equal(g.Bare(), e.Bare()) })
 	}
-	switch {
-	case q.Distinct && len(given) == len(q.Outputs):
-		return true
-	case q.DistinctOn != nil:
+	if q.DistinctOn != nil {
 		return !slices.ContainsFunc(q.DistinctOn, func(o plan.Order) bool { return o.Expr != nil || !isGiven(q.Outputs[o.Output].Expr) })
 	}
 	inner := newFacts(q, f.budget, false)
 	inner.fix(given...)
 	inner.conclude()
-	if q.Grouped {
-		return q.Sets == nil && !slices.ContainsFunc(q.Keys, func(key *plan.Expr) bool {
-			return !isGiven(key) && slices.ContainsFunc(columnsOf(key), func(c column) bool { return !inner.has(c) })
-		})
+	varies := func(e *plan.Expr) bool {
+		return !isGiven(e) && (e.Has(hasOptions) || slices.ContainsFunc(columnsOf(e), func(c column) bool { return !inner.has(c) }))
 	}
-	hasSets := slices.ContainsFunc(q.Outputs, func(o plan.Output) bool { return o.Expr.Has((*plan.Expr).IsSet) })
-	return !hasSets && inner.loose() == nil
+	switch {
+	case slices.ContainsFunc(q.Outputs, func(o plan.Output) bool { return !isGiven(o.Expr) && o.Expr.Bare().Has((*plan.Expr).IsSet) }):
+		return false
+	case q.Distinct && !slices.ContainsFunc(q.Outputs, func(o plan.Output) bool { return varies(o.Expr) }):
+		return true
+	case q.Grouped:
+		return q.Sets == nil && !slices.ContainsFunc(q.Keys, varies)
+	}
+	return inner.loose() == nil
 }
+
+func hasOptions(e *plan.Expr) bool { return e.Options != nil }
 
 // knownOutputs lists the expressions behind the known columns of a subquery that is a SELECT.
 func (f *facts) knownOutputs(rel *plan.Rel) []*plan.Expr {

@@ -92,8 +92,8 @@ func (f *facts) repeated(measured []column) (victim column, culprit *catalog.Tab
 	}
 	f.conclude()
 	for _, rel := range f.loose() {
-		if f.isManySide(rel) {
-			return victim, rel.Table
+		if t := f.manySide(rel); t != nil {
+			return victim, t
 		}
 	}
 	if inner == nil {
@@ -109,24 +109,45 @@ func (f *facts) repeated(measured []column) (victim column, culprit *catalog.Tab
 	return inner.repeated(sources)
 }
 
-// isManySide reports whether keys show that rel is joined as the many side, and nothing suggests that one row is picked.
-func (f *facts) isManySide(rel *plan.Rel) bool {
-	t := rel.Table
-	if t == nil || f.picksOne(rel) {
-		return false
+// manySide is the table behind rel, if keys show that it is joined as the many side and nothing suggests that one row is picked.
+func (f *facts) manySide(rel *plan.Rel) *catalog.Table {
+	if f.picksOne(rel) {
+		return nil
 	}
-	return slices.ContainsFunc(f.links, func(l link) bool {
-		other, isColumn := asColumn(l.from)
+	for _, l := range f.links {
+		other, isColumn := f.asColumn(l.from)
 		if l.to.rel != rel || !isColumn || !f.rels[other.rel] || other.rel.Depth != f.depth {
-			return false
+			continue
 		}
-		name := t.Columns[l.to.col].Name
+		t, name := f.stored(l.to)
+		if t == nil {
+			continue
+		}
 		refers := slices.ContainsFunc(t.ForeignKeys, func(fk catalog.ForeignKey) bool {
 			return fk.Columns[len(fk.Columns)-1] == name || fk.Columns[0] == name
 		})
-		parent := other.rel.Table
-		return refers || t.Keys() != nil && parent != nil && parent.HasKeyIn([]string{parent.Columns[other.col].Name})
-	})
+		if parent, key := f.stored(other); refers || t.Keys() != nil && parent != nil && parent.HasKeyIn([]string{key}) {
+			return t
+		}
+	}
+	return nil
+}
+
+// stored follows a column to its table, through subqueries that do nothing to pick one row of several.
+func (f *facts) stored(c column) (*catalog.Table, string) {
+	if t := c.rel.Table; t != nil {
+		return t, t.Columns[c.col].Name
+	}
+	q := c.rel.Body()
+	if q == nil || !q.IsSelect() || q.Limit != nil || q.DistinctOn != nil || q.Having != nil ||
+		slices.ContainsFunc(q.Outputs, func(o plan.Output) bool { return o.Expr.Has((*plan.Expr).IsWindow) }) {
+		return nil, ""
+	}
+	source, ok := f.asColumn(q.Outputs[c.col].Expr)
+	if !ok || newFacts(q, f.budget, false).picksOne(source.rel) {
+		return nil, ""
+	}
+	return f.stored(source)
 }
 
 // picksOne knows the idioms that keep one row or none: an anti-join, a period that holds a date, the latest by a subquery.
@@ -138,6 +159,6 @@ func (f *facts) picksOne(rel *plan.Rel) bool {
 			if !slices.ContainsFunc(columns, mine) {
 				return false
 			}
-			return e.Calls("is null") && rel.Outer || e.Op == plan.Call && slices.ContainsFunc(columns, func(c column) bool { return !mine(c) })
+			return e.Calls("is null") && rel.Outer || e.Op == plan.Any && e.Query != nil && e.Query.Grouped || e.Op == plan.Call && slices.ContainsFunc(columns, func(c column) bool { return !mine(c) })
 		})
 }

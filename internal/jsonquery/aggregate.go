@@ -40,9 +40,9 @@ func (r *reader) aggregateCall(v *value, name string, args []value, options *syn
 		if isFilter(filter) {
 			_, filter = shape(filter)
 		}
-		r.grain = grain
+		r.grain, r.countsRoot = grain, len(args) == 0
 		addFilter(e, r.filter(r.root, filter))
-		r.grain = nil
+		r.grain, r.countsRoot = nil, false
 	}
 	r.touched = r.touched[:outside]
 	r.countOnce(e, grain, v)
@@ -187,13 +187,17 @@ func (in *inner) repeatNumber(a *aggregate) *syntax.Expr {
 	return in.export(name, call)
 }
 
-// settled reports whether the grouping keys hold the primary key of t, or of a table that determines t.
+// settled reports whether the grouping keys pick one row of t, or of a table that determines t:
+// by its primary key, or by the foreign key that leads to it.
 func (r *reader) settled(t *table, keys []*syntax.Expr) bool {
-	return slices.ContainsFunc(r.root.all(), func(owner *table) bool {
-		ungrouped := func(name string) bool {
+	grouped := func(owner *table, columns []string) bool {
+		return columns != nil && !slices.ContainsFunc(columns, func(name string) bool {
 			return !slices.ContainsFunc(keys, func(key *syntax.Expr) bool { return key.Qualifier == owner.alias && key.Name == name })
-		}
-		return owner.PrimaryKey != nil && owner.determines(t) && !slices.ContainsFunc(owner.PrimaryKey, ungrouped) && (owner == r.root || owner.leadsTo(t))
+		})
+	}
+	return slices.ContainsFunc(r.root.all(), func(owner *table) bool {
+		picked := grouped(owner, owner.PrimaryKey) || owner.parent != nil && !owner.via.Many && grouped(owner.parent, owner.via.From)
+		return picked && owner.determines(t) && owner.leadsTo(t)
 	})
 }
 

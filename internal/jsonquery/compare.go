@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	tests       = []string{"equals", "not", "gt", "gte", "lt", "lte", "in", "notIn", "contains", "startsWith", "endsWith", "mode", "param", "col"}
+	tests       = []string{"equals", "not", "gt", "gte", "lt", "lte", "in", "notIn", "contains", "startsWith", "endsWith", "mode", "param", "col", "fn", "args"}
 	comparisons = map[string]string{"equals": "=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 	likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 )
@@ -18,7 +18,7 @@ func (r *reader) test(t *table, subject *syntax.Expr, typ core.Type, v *value, f
 	if v.kind == list {
 		panic(v.wrong("a list cannot stand here").Hintf(`write {"in":[...]}`))
 	}
-	if v.kind != object || v.get("param", "col") != nil {
+	if v.kind != object || v.get("param", "col", "fn") != nil {
 		return r.compare(t, "=", subject, v, folded)
 	}
 	if mode := v.get("mode"); mode != nil {

@@ -39,7 +39,7 @@ func (r *reader) expr(v *value) *syntax.Expr {
 		}
 		return r.function(v, body.string(), args)
 	default: // {"sum":"total"}, {"count":true}
-		if body.kind == yes || body.kind == text && body.text == "*" {
+		if body.kind == yes {
 			return r.function(v, kind, nil)
 		}
 		return r.function(v, kind, body.each())
@@ -74,9 +74,17 @@ func (r *reader) operand(t *table, v *value) *syntax.Expr {
 	if v.kind != object {
 		return v.literal()
 	}
+	if v.get("fn") != nil {
+		fields, aggregates := len(r.touched), r.aggregateCount()
+		e := r.expr(v)
+		if len(r.touched) > fields || r.aggregateCount() > aggregates {
+			panic(v.wrong("a function in a filter takes only constants").Hintf(`a constant is written {"value":...}`))
+		}
+		return e
+	}
 	v.only("param", "col")
 	if len(v.items) != 1 {
-		panic(v.wrong(`a value, {"col":...} or {"param":...} is needed here`))
+		panic(v.wrong(`a value, {"col":...}, {"fn":...} or {"param":...} is needed here`))
 	}
 	if body := &v.items[0]; body.key == "col" {
 		f := t.field(body.string(), body)
@@ -122,6 +130,14 @@ func (r *reader) function(v *value, name string, args []value) *syntax.Expr {
 	case "sumIf":
 		need(2, "a column and a filter")
 		return r.aggregateCall(v, "sum", args[:1], nil, &args[1])
+	case "cast":
+		need(2, "a value and a type's name")
+		cast := syntax.NewCast(r.expr(&args[0]), strings.ToLower(args[1].string()))
+		cast.Pos = v.pos
+		return cast
+	case "/": // a share of two counts is not 0
+		need(2, "two values")
+		return v.call("/", v.call("*", r.expr(&args[0]), syntax.NewCast(syntax.Literal(syntax.Number, "1"), "numeric")), r.expr(&args[1]))
 	case "dateTrunc":
 		need(2, "a column and a unit")
 		return r.dateTrunc(v, r.expr(&args[0]), r.unit(&args[1]))
@@ -129,6 +145,9 @@ func (r *reader) function(v *value, name string, args []value) *syntax.Expr {
 	name = strings.ToLower(name)
 	overloads := r.funcs.Named(name)
 	if len(overloads) > 0 && overloads[0].IsAggregate() {
+		if name == "count" && len(args) > 0 && (args[0].text == "*" || defaultName(&args[0]) == "*" && args[0].get("col", "name") != nil) {
+			args = args[1:]
+		}
 		if last := len(args) - 1; last >= 0 && isFilter(&args[last]) && (last > 0 || name == "count") {
 			return r.aggregateCall(v, name, args[:last], nil, &args[last])
 		}

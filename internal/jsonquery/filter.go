@@ -89,6 +89,9 @@ func (r *reader) pathCondition(t *table, path string, entry *value) *syntax.Expr
 	if rest == "" {
 		panic(entry.wrong("%q has many rows", via.Name).Hintf(`say which must match: {"some":{...}}, {"none":{...}} or {"every":{...}}`))
 	}
+	if r.inner == nil && t.top() == r.root {
+		r.hops = append(r.hops, hop{t, via, entry.pos, r.countsRoot})
+	}
 	return r.exists(t, via, next)
 }
 

@@ -65,6 +65,9 @@ func (t *table) step(path string, at *value) (via *catalog.Relation, rest string
 	if via = t.relation(first); via != nil {
 		return via, rest
 	}
+	if c := t.column(first); c != nil && (c.Type.Is(core.JSON) || c.Type.Is(core.JSONB)) {
+		panic(core.Errorf(core.Unsupported, "a path does not lead into a JSON column").Hintf(`select {"->>":[%q,{"value":%.80q}]}, or filter with SQL`, first, rest).At(at.pos))
+	}
 	var names []string
 	for _, r := range t.Relations {
 		names = append(names, r.Name)

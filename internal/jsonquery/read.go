@@ -24,7 +24,10 @@ type reader struct {
 	// touched are the columns that results have read so far, less those of finished aggregates.
 	touched []field
 	// grain is the table whose row an aggregate's filter is asked about.
-	grain *table
+	grain      *table
+	countsRoot bool // that aggregate is a bare count
+	// hops are the to-many paths that a filter follows without saying some, none or every.
+	hops []hop
 	// inner, once set, is the subquery that the results read in place of the tables.
 	inner *inner
 }
@@ -37,12 +40,14 @@ type output struct {
 }
 
 // Read reads a JSON query over a view's tables and relations.
-func Read(view *catalog.View, functions *funcs.Table, source string) (q *syntax.Query, err error) {
+func Read(view *catalog.View, functions *funcs.Table, source string) (q *syntax.Query, warnings []core.Warning, err error) {
 	defer core.Catch(&err)
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	top := p.parse(source)
-	return (&reader{view: view, funcs: functions}).query(&top), nil
+	r := reader{view: view, funcs: functions}
+	q = r.query(&top)
+	return q, r.doubts(), nil
 }
 
 func (r *reader) query(top *value) *syntax.Query {
@@ -226,8 +231,9 @@ func (r *reader) orderBy(q *syntax.Query, v *value) {
 
 func (r *reader) sortBy(q *syntax.Query, name string, at, direction *value) {
 	var o syntax.Order
+	aggregate := false
 	if i := r.outputNamed(name, at); i >= 0 {
-		o.Expr = position(i)
+		o.Expr, aggregate = position(i), r.outputs[i].aggregate
 	} else {
 		o.Expr = r.column(r.keptField(name, at), at.pos)
 	}
@@ -237,7 +243,8 @@ func (r *reader) sortBy(q *syntax.Query, name string, at, direction *value) {
 		direction, nulls = direction.get("sort"), direction.get("nulls")
 	}
 	o.Desc = direction != nil && either(direction, "desc", "asc")
-	if o.NullsFirst = o.Desc; nulls != nil {
+	// The top customers by revenue are not those who have none.
+	if o.NullsFirst = o.Desc && !aggregate; nulls != nil {
 		o.NullsFirst = either(nulls, "first", "last")
 	}
 	q.OrderBy = append(q.OrderBy, o)

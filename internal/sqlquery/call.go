@@ -29,7 +29,7 @@ func readCall(f *pg.FuncCall) *syntax.Expr {
 		e.Name = "strpos" // the parser has already swapped the arguments
 	}
 	if f.AggDistinct || f.AggOrder != nil || f.AggFilter != nil || f.Over != nil {
-		e.Options = &syntax.CallOptions{Distinct: f.AggDistinct, OrderBy: innerOrders(f.AggOrder), WithinGroup: f.AggWithinGroup, Filter: optional(f.AggFilter)}
+		e.Options = &syntax.CallOptions{Distinct: f.AggDistinct, OrderBy: readOrders(f.AggOrder), WithinGroup: f.AggWithinGroup, Filter: optional(f.AggFilter)}
 	}
 	if f.Over != nil {
 		w := readWindow(f.Over)
@@ -125,7 +125,7 @@ func flagged[T ~string](options int32, words map[int32]T) T {
 }
 
 func readWindow(d *pg.WindowDef) *syntax.Window {
-	w := &syntax.Window{Name: d.Name, Base: d.Refname, PartitionBy: fields(each(d.PartitionClause, readExpr)...), OrderBy: innerOrders(d.OrderClause), Pos: at(d.Location)}
+	w := &syntax.Window{Name: d.Name, Base: d.Refname, PartitionBy: fields(each(d.PartitionClause, readExpr)...), OrderBy: readOrders(d.OrderClause), Pos: at(d.Location)}
 	if o := d.FrameOptions; o&frameGiven != 0 {
 		w.Frame = &syntax.Frame{
 			Unit: flagged(o, frameUnits), Start: flagged(o, frameStarts), End: flagged(o, frameEnds), Exclude: flagged(o, frameExclusions),

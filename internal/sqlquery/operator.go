@@ -1,6 +1,7 @@
 package sqlquery
 
 import (
+	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -74,9 +75,9 @@ func readOperator(a *pg.A_Expr) *syntax.Expr {
 	case pg.A_Expr_Kind_AEXPR_IN:
 		return negate(among(location, left, list), negated)
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN:
-		return negate(node(syntax.Between, location, left, list[0], list[1]), negated)
+		return negate(between(location, left, list[0], list[1]), negated)
 	case pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		forward, backward := node(syntax.Between, location, left, list[0], list[1]), node(syntax.Between, location, left, list[1], list[0])
+		forward, backward := between(location, left, list[0], list[1]), between(location, left, list[1], list[0])
 		return negate(node(syntax.Or, location, forward, backward), negated)
 	}
 	panic(unsupported(location, "this operator"))
@@ -93,8 +94,30 @@ func among(location int32, left *syntax.Expr, list []*syntax.Expr) *syntax.Expr 
 	return e
 }
 
+// compareWithRowOf writes (a, b) = (SELECT ...) as (SELECT (a, b) = (x, y) FROM (SELECT ...) t(x, y)).
+func compareWithRowOf(name string, location int32, left *syntax.Expr, q *syntax.Query) *syntax.Expr {
+	source, row := &syntax.Source{Query: q, Alias: " row", Sealed: true, Pos: at(location)}, node(syntax.Row, location)
+	for i := range left.Args {
+		source.Columns = append(source.Columns, " "+strconv.Itoa(i))
+		row.Args = append(row.Args, syntax.NewColumn(source.Alias, source.Columns[i]))
+	}
+	e := node(syntax.Subquery, location)
+	e.Query = &syntax.Query{Items: []syntax.Item{{Expr: compare(name, location, left, row)}}, From: []*syntax.Source{source}}
+	return e
+}
+
+func between(location int32, subject, low, high *syntax.Expr) *syntax.Expr {
+	if subject.Kind == syntax.Row {
+		return node(syntax.And, location, compare(">=", location, subject, low), compare("<=", location, subject, high))
+	}
+	return node(syntax.Between, location, subject, low, high)
+}
+
 // compare applies a binary operator. A comparison of two rows is written out field by field.
 func compare(name string, location int32, left, right *syntax.Expr) *syntax.Expr {
+	if left.Kind == syntax.Row && right.Kind == syntax.Subquery {
+		return compareWithRowOf(name, location, left, right.Query)
+	}
 	if left.Kind != syntax.Row || right.Kind != syntax.Row {
 		return call(name, location, left, right)
 	}

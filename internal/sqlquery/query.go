@@ -47,7 +47,7 @@ func readSelect(s *pg.SelectStmt) *syntax.Query {
 		Having:    optional(s.HavingClause),
 		Windows:   each(s.WindowClause, func(n *pg.Node) *syntax.Window { return readWindow(n.GetWindowDef()) }),
 		Rows:      each(s.ValuesLists, func(n *pg.Node) []*syntax.Expr { return each(n.GetList().Items, readExpr) }),
-		OrderBy:   each(s.SortClause, readOrder),
+		OrderBy:   readOrders(s.SortClause),
 		Limit:     optional(s.LimitCount),
 		Offset:    optional(s.LimitOffset),
 		WithTies:  s.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES,
@@ -93,17 +93,19 @@ func readGroup(n *pg.Node) *syntax.Expr {
 // fields takes apart the keys that are rows, as in PARTITION BY (a, b).
 func fields(keys ...*syntax.Expr) (flat []*syntax.Expr) {
 	for _, key := range keys {
-		if key.Kind == syntax.Row {
-			flat = append(flat, key.Args...)
-		} else {
+		if key.Kind != syntax.Row {
 			flat = append(flat, key)
+			continue
+		}
+		for _, field := range key.Args {
+			// Bare, a field would be taken for an output's name or position.
+			flat = append(flat, syntax.NewCall("coalesce", field, syntax.New(syntax.Null)))
 		}
 	}
 	return flat
 }
 
-// innerOrders reads the ORDER BY of a window or an aggregate. In a query's own, a field would be taken for an output's name.
-func innerOrders(nodes []*pg.Node) (orders []syntax.Order) {
+func readOrders(nodes []*pg.Node) (orders []syntax.Order) {
 	for _, o := range each(nodes, readOrder) {
 		if o.Expr.Kind == syntax.Row {
 			o.NullsFirst = o.Desc // NULLS is about the row, which is never NULL

@@ -6,6 +6,7 @@ package sqlquery
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -55,6 +56,8 @@ func statement(text string) *pg.Node {
 	panic(core.Errorf(core.NotReadOnly, "there is more than one statement").Hintf("send one SELECT at a time").At(at(tree.Stmts[1].StmtLocation)))
 }
 
+var otherDialects = regexp.MustCompile(`(?i)\b(select\s+top|qualify|group\s+by\s+all)\b`)
+
 func syntaxError(text string, err error) *core.Error {
 	cause, ok := errors.AsType[*parseError](err)
 	if !ok {
@@ -69,6 +72,8 @@ func syntaxError(text string, err error) *core.Error {
 	switch {
 	case strings.ContainsAny(text, "‘’“”\u00a0"):
 		return e.Hintf("the text has curly quotes or no-break spaces; use plain ' and \" and plain spaces")
+	case otherDialects.MatchString(text):
+		return e.Hintf("PostgreSQL has no TOP, QUALIFY or GROUP BY ALL; use LIMIT, filter a window in an outer query, and list the keys")
 	case strings.ContainsAny(text, "`"):
 		return e.Hintf(`the language is PostgreSQL's, which quotes names with ", not backticks`)
 	}

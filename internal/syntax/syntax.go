@@ -92,6 +92,7 @@ type Source struct {
 
 	Alias   string
 	Columns []string // new names for the first columns
+	Sealed  bool     // Columns must name them all
 	Pos     core.Pos `json:"-"`
 }
 

@@ -20,7 +20,8 @@ import (
 func (w *write) selectTargets() *engine.Statement {
 	env := w.View.Env(w.traits.Dialect.Name, nil)
 	source := core.AppendString([]byte(`{"from":`), w.From)
-	tree := must(jsonquery.Read(env.View, env.Funcs, string(source)+`,"where":`+string(w.Where)+`}`))
+	tree, _, err := jsonquery.Read(env.View, env.Funcs, string(source)+`,"where":`+string(w.Where)+`}`)
+	tree = must(tree, err)
 	if all, ok := settled(tree.Where); ok && all {
 		panic(needsFilter())
 	}

@@ -76,6 +76,8 @@ SELECT to_jsonb(c), row_to_json(c)::jsonb, to_json(c.*)::jsonb FROM customers c
 SELECT o.id, to_jsonb(c) FROM orders o LEFT JOIN customers c ON c.id = o.customer_id
 SELECT count(c), count(c.*), count(DISTINCT c), count(DISTINCT (o.status, o.n)) FROM orders o LEFT JOIN customers c ON c.id = o.customer_id
 SELECT jsonb_agg(t ORDER BY id) FROM (SELECT id, status FROM orders) t
+SELECT row_to_json(o)::text, to_json(p)::text, p IS NULL, o IS NOT NULL FROM orders o LEFT JOIN profiles p ON p.id = o.id
+SELECT array_to_json(array_agg(t ORDER BY id))::text FROM (SELECT id, status AS "a""b" FROM orders) t
 
 -- Grouping
 SELECT id, status, total FROM orders GROUP BY id
@@ -125,8 +127,10 @@ SELECT 1 UNION SELECT 2 INTERSECT SELECT 2 EXCEPT SELECT 3 UNION ALL SELECT 1
 SELECT NULL, '2025-01-01', 1 UNION ALL SELECT id, placed, total FROM orders
 VALUES (1, 'a'), (2.5, NULL) ORDER BY column1 DESC
 SELECT * FROM (VALUES (1, DATE '2025-01-01'), (2, '2025-02-01')) v(k, d) JOIN orders ON id = k
+SELECT n AS id FROM orders ORDER BY (status, id) DESC
 
 -- Subqueries and CTEs
+SELECT id, (status, n) = (SELECT status, n FROM orders WHERE id = 2), (n, id) < (SELECT 1, 1 WHERE false), (n, id) BETWEEN (2, 10) AND (4, 20) FROM orders
 SELECT id FROM orders o WHERE total > (SELECT avg(total) FROM orders WHERE status = o.status)
 SELECT id FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)
 SELECT id FROM customers c WHERE NOT EXISTS (SELECT FROM orders WHERE customer_id = c.id)
@@ -193,3 +197,7 @@ SELECT * FROM profiles
 SELECT mood, mood > 'low', mood IN ('low', 'high'), mood::text || '!', CASE mood WHEN 'fine' THEN 1 END, coalesce(mood, 'low'), 'high'::mood, mood = ANY ('{low,fine}') FROM profiles
 SELECT mood FROM profiles ORDER BY mood, id
 SELECT share + 1, 5::percent, token, token = 'C81E728D-9D4C-2F63-6F06-7F89CC14862C', ARRAY[token], address, address::text, address = '10.0.0.2' FROM profiles
+SELECT (ARRAY['Sun', 'Mon', 'Tue'])[extract(dow FROM placed) + 1], total::money, total::money * 2 + n::money, (total::money / 3)::numeric, enum_range(NULL::mood) FROM orders
+SELECT sum(total::money) FROM orders
+SELECT daterange(placed, placed + 10) && daterange('2025-01-01', '2025-02-01', '[]'), tsrange(paid_at, NULL) @> placed::timestamp, upper(int4range(1, id + 1) * '[0,5)'), id <@ int4range(3, 9) FROM orders
+SELECT to_tsvector('english', status || ' orders') @@ plainto_tsquery('english', 'order paid'), to_tsvector(status) @@ 'late' FROM orders
