@@ -100,6 +100,8 @@ func TestWhatAFileLeavesOpen(t *testing.T) {
 		{"t.csv", "a,A\n", "[a:text A_2:text] "},
 		{"t.csv", "a,b\n1,NA\nn/a,DE\n", `[1,"NA"][null,"DE"]`},
 		{"t.csv", "a\n1\n2\n#DIV/0!\n", `column \"a\" is read as text: row 3 has`},
+		{"t.jsonl", `{"a":1.5} {"a":"2.5"}`, "it has numbers in quotes"},
+		{"t.csv", "a,b\n\"\",\"\"\n1,\u00a0\n", `b:text][1,null] `},
 		{"t.csv", "a\n2024-02-30\n", `[a:text]`},
 		{"t.csv?text=v", "v,n\n3.10,12345678901234567890\n", `[v:text n:decimal]["3.10","12345678901234567890"]`},
 		{"t.csv", "a,b,c\nTRUE,NaN,2024-01-01T00:00:00Z\n", `[true,"NaN","2024-01-01T01:00:00+01:00"]`},
@@ -162,4 +164,19 @@ func TestAChangedFileIsReadAgain(t *testing.T) {
 		t.Error(err)
 	}
 	expect(t, e, "FROM t", `["1.500"]`)
+}
+
+func BenchmarkOpenCSV(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "t.csv")
+	_ = memory(b, `COPY (SELECT i, 'customer ' || hash(i) % 100000, (hash(i) % 100000 / 100)::DECIMAL(9, 2), TIMESTAMP '2024-01-01' + to_seconds(i),
+		lpad((i % 99999)::TEXT, 5, '0'), md5(i::TEXT) FROM range(1000000) r(i)) TO `+quote(path)).Close()
+	info, _ := os.Stat(path)
+	b.SetBytes(info.Size())
+	for b.Loop() {
+		e, err := Open(b.Context(), path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		_ = e.Close()
+	}
 }

@@ -123,7 +123,7 @@ func (s *sheet) store(c *conn, rows int) error {
 	used := map[string]bool{}
 	for i, col := range s.columns {
 		cell := fmt.Sprint("c", i)
-		if !s.json {
+		if col.padded {
 			cell = "nullif(trim(" + cell + "), '')"
 		}
 		filled = append(filled, cell+" IS NOT NULL")

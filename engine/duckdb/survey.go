@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
@@ -25,7 +26,10 @@ type column struct {
 	first          sample
 	digits         [2]digits // read with a decimal point, and with a comma
 	clock          bool      // some date has a time of day
+	padded         bool      // some cell has spaces around it
 	twoWays        sample    // the first cell that two forms read differently
+
+	hopeless bool // it is text, and need not be looked at again
 
 	form form // once settled
 	note string
@@ -65,7 +69,7 @@ func (s *sheet) survey(c *conn) (rows int, err error) {
 		rows, label = rows+1, label[:0]
 		for i, cell := range cells {
 			if len(label) == 0 {
-				label = append(label, cell...)
+				label = append(label, cell[:min(len(cell), 20)]...)
 			}
 			if cell != "" {
 				s.columns[i].see(rows, cell, shapes, s.json)
@@ -94,8 +98,10 @@ func (s *sheet) eachRow(c *conn, sql string, use func(cells []string)) error {
 				if cells[i] = ""; isNull(validity[i], row) {
 					continue
 				}
-				if cells[i] = borrow(data[i], row); !s.json {
-					cells[i] = strings.TrimFunc(cells[i], func(r rune) bool { return r == ' ' || r > 0x7f && unicode.Is(unicode.Zs, r) })
+				cell := borrow(data[i], row)
+				if cells[i] = cell; !s.json && cell != "" && !(isPlain(cell[0]) && isPlain(cell[len(cell)-1])) {
+					cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
+					s.columns[i].padded = s.columns[i].padded || len(cells[i]) < len(cell)
 				}
 				filled = filled || cells[i] != ""
 			}
@@ -114,11 +120,13 @@ func (s *sheet) eachRow(c *conn, sql string, use func(cells []string)) error {
 	return err
 }
 
+func isPlain(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
+
 // missingMarks stand for no value in a column of numbers, dates or booleans.
 var missingMarks = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "-"}
 
 func (c *column) see(row int, cell string, shapes shapes, exact bool) {
-	if c.cells > 1000 && c.isPlainlyText() {
+	if c.hopeless {
 		return
 	}
 	fitting := shapes.formsOf(cell)
@@ -127,6 +135,7 @@ func (c *column) see(row int, cell string, shapes shapes, exact bool) {
 		return
 	}
 	c.cells++
+	c.hopeless = c.cells%1024 == 0 && c.isPlainlyText()
 	c.first.keep(row, cell)
 	for f := range text {
 		if fitting.has(f) {
@@ -142,7 +151,8 @@ func (c *column) see(row int, cell string, shapes shapes, exact bool) {
 	if comma {
 		c.digits[1].see(cell, ',')
 	}
-	if point && comma && strings.ContainsAny(cell, ".,") || fitting.has(dayFirst) && fitting.has(monthFirst) && !sameEitherWay(cell) {
+	if point && comma && (c.digits[0].dressed || c.digits[1].dressed) && strings.ContainsAny(cell, ".,") ||
+		fitting.has(dayFirst) && fitting.has(monthFirst) && !sameEitherWay(cell) {
 		c.twoWays.keep(row, cell)
 	}
 	c.clock = c.clock || !point && strings.IndexByte(cell, ':') > 0
@@ -156,7 +166,8 @@ func (c *column) is(f form) bool { return c.cells > 0 && c.forms.has(f) && c.fit
 func (s *sheet) settle() error {
 	for _, c := range s.columns {
 		if c.form = text; slices.ContainsFunc(s.settings.Values["text"], func(name string) bool { return name == "*" || strings.EqualFold(name, c.name) }) {
-			c.forms = 0
+			c.forms, c.cells = 0, min(c.cells, 1)
+			clear(c.fits[:])
 		}
 	}
 	numbers := s.prefer(pointNumber, commaNumber, "decimal", "point", "comma")
@@ -206,12 +217,16 @@ func (s *sheet) prefer(a, b form, setting, nameA, nameB string) form {
 
 // explain notes why a column that looks like numbers or dates stays text. Codes such as 007 need no note.
 func (c *column) explain(json bool) {
-	if c.cells == 0 || c.forms == 0 || json || c.isPlainlyText() || c.fits[code] == c.cells {
+	if c.cells == 0 || c.isPlainlyText() || c.fits[code] == c.cells {
+		return
+	}
+	if json && c.fits[pointNumber] == c.cells {
+		c.note = "it has numbers in quotes"
 		return
 	}
 	best := form(slices.Index(c.fits[:numberLike], slices.Max(c.fits[:numberLike])))
 	if c.note = c.misfit[best].String(); c.fits[best] == 0 {
 		c.note = c.first.String()
 	}
-	c.note += ", which is not a plain number or date like those that Weir reads"
+	c.note += ", which is not a plain number or date, or not written as the rest are"
 }

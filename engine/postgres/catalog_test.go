@@ -142,3 +142,15 @@ func BenchmarkCatalogOf10000Tables(b *testing.B) {
 		}
 	}
 }
+
+func TestAVirtualColumnIsComputed(t *testing.T) {
+	url, kind, mark := testenv.Postgres(t), "STORED", ""
+	if testenv.Psql(t, url, "SHOW server_version_num") >= "180000" {
+		kind, mark = "VIRTUAL", " computed"
+	}
+	testenv.Psql(t, url, "CREATE TABLE t (n int, r int GENERATED ALWAYS AS (1 / n) "+kind+"); CREATE VIEW v AS SELECT n, r FROM t GROUP BY n, r")
+	want := fmt.Sprintf("\npublic.t\n  n integer\n  r integer%s generated\npublic.v view <t\n  n integer\n  r integer%[1]s", mark)
+	if got := outline(load(t, url)); got != want {
+		t.Errorf("got%s\nwant%s", got, want)
+	}
+}
