@@ -62,7 +62,7 @@ func nativeForms() map[string]string {
 		"-(timestamptz, timestamptz)": "(make_timestamp(epoch_us({0})) - make_timestamp(epoch_us({1})))",
 		"extract:epoch(unit, S)":      "(CAST(epoch_us({1}) AS DECIMAL(19, 0)) * 0.000001)",
 
-		"subscript": "({0})[CASE WHEN {1} > 0 THEN {1} END]", "cardinality": typed("len({0})"),
+		"subscript(T[], int4)": "({0})[CASE WHEN {1} > 0 THEN {1} END]", "cardinality": typed("len({0})"),
 
 		"sum": sum, "regr_count": typed("regr_count({*}){filter}{over}"), "grouping": typed("GROUPING({*})"),
 		"corr": "nullif(corr({distinct}{*}){filter}{over}, 'NaN')", "regr_slope": "nullif(regr_slope({distinct}{*}){filter}{over}, 'NaN')",

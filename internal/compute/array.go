@@ -12,7 +12,7 @@ import (
 const maxSeries = 1_000_000
 
 var arrayFuncs = map[string]Func{
-	"subscript": of2(func(a []any, i int64) any {
+	"subscript(array, int)": of2(func(a []any, i int64) any {
 		if i < 1 || i > int64(len(a)) {
 			return nil
 		}

@@ -48,9 +48,10 @@ var patternFuncs = map[string]Func{
 		}
 		return int64(0)
 	},
-	"regexp_replace":        regexpReplace,
-	"regexp_split_to_array": regexpSplit,
-	"regexp_split_to_table": regexpSplit,
+	"regexp_replace(text, text, text)":       regexpReplace,
+	"regexp_replace(text, text, text, text)": regexpReplace,
+	"regexp_split_to_array":                  regexpSplit,
+	"regexp_split_to_table":                  regexpSplit,
 }
 
 func (e *Env) compiled(text, flags string, translate func() string) *regexp.Regexp {
