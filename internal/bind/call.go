@@ -82,7 +82,7 @@ func (b *binder) fit(pos core.Pos, name string, overloads []*funcs.Func, args []
 	}
 	match := overload(pos, name, overloads, types)
 	for i, arg := range args {
-		if match.Func.Param(i).Form == funcs.Unit {
+		if match.Func.Param(i).Form == funcs.Unit && (arg.Op == plan.Value || b.Engine != "postgres") {
 			args[i] = unit(match.Func, arg)
 		} else {
 			args[i] = b.coerce(arg, match.Arg(i, arg.Type))

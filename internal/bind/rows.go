@@ -115,3 +115,15 @@ func (b *binder) rowIsNull(s *scope, call *syntax.Expr) *plan.Expr {
 	}
 	return plan.AllOf(tests...)
 }
+
+// rowsAsJSON is json_agg of whole rows, with the line breaks that PostgreSQL puts between rows alone.
+func rowsAsJSON(call *syntax.Expr) *syntax.Expr {
+	text := func(s string) *syntax.Expr { return syntax.Literal(syntax.String, s) }
+	row := syntax.NewCast(syntax.NewCall("to_json", call.Args[0]), "text")
+	list := *call
+	list.Name, list.Args = "string_agg", []*syntax.Expr{
+		syntax.NewCall("coalesce", row, text("null")),
+		syntax.New(syntax.Case, syntax.NewCall("is null", row), text(", "), text(", \n ")),
+	}
+	return syntax.NewCast(syntax.NewCall("||", syntax.NewCall("||", text("["), &list), text("]")), "json")
+}

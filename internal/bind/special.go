@@ -13,6 +13,9 @@ import (
 
 // special binds the calls that are not rows of the function table, or returns nil.
 func (b *binder) special(s *scope, tree *syntax.Expr) *plan.Expr {
+	if tree.Name == "json_agg" && len(tree.Args) == 1 && s.wholeRow(tree.Args[0]) != nil {
+		return b.expr(s, rowsAsJSON(tree))
+	}
 	if tree.Options != nil || tree.Qualifier != "" {
 		return nil
 	}

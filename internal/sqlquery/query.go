@@ -54,7 +54,7 @@ func readSelect(s *pg.SelectStmt) *syntax.Query {
 	}
 	// Plain DISTINCT is a list of one empty node.
 	if q.Distinct = len(s.DistinctClause) == 1 && s.DistinctClause[0].GetNode() == nil; !q.Distinct {
-		q.DistinctOn = each(s.DistinctClause, readExpr)
+		q.DistinctOn = fields(each(s.DistinctClause, readExpr)...)
 	}
 	if s.Larg != nil {
 		q.SetOp, q.All, q.Left, q.Right = setOps[s.Op], s.All, readSelect(s.Larg), readSelect(s.Rarg)

@@ -77,6 +77,7 @@ SELECT o.id, to_jsonb(c) FROM orders o LEFT JOIN customers c ON c.id = o.custome
 SELECT count(c), count(c.*), count(DISTINCT c), count(DISTINCT (o.status, o.n)) FROM orders o LEFT JOIN customers c ON c.id = o.customer_id
 SELECT jsonb_agg(t ORDER BY id) FROM (SELECT id, status FROM orders) t
 SELECT row_to_json(o)::text, to_json(p)::text, p IS NULL, o IS NOT NULL FROM orders o LEFT JOIN profiles p ON p.id = o.id
+SELECT json_agg(c ORDER BY o.id)::text FROM orders o LEFT JOIN customers c ON c.id = o.customer_id
 SELECT array_to_json(array_agg(t ORDER BY id))::text FROM (SELECT id, status AS "a""b" FROM orders) t
 
 -- Grouping
@@ -171,6 +172,7 @@ SELECT seen AT TIME ZONE 'Europe/Oslo', seen::date, date_trunc('day', seen, 'Asi
 SELECT INTERVAL '1 month 2 days 3 hours', INTERVAL '90' DAY, INTERVAL '1' YEAR, INTERVAL '1.5 days', INTERVAL '-1.5 weeks', INTERVAL '1.5 months', INTERVAL '1 day -02:30:15.5', INTERVAL '2 hrs 5 mins ago', INTERVAL 'P1Y2M', INTERVAL '-00:30', '7d'::interval, (3 || ' days')::interval, 3 * INTERVAL '1 day', make_interval(days => 3, hours => 2)
 SELECT DATE '2025-6-1', TIMESTAMP '2025-06-01 09:00', TIMESTAMP '2025-06-01T09:00:01.000001+05', DATE 'Jan 5 2020', '20250601'::date, TIME '9:05', TIMESTAMP '2025-06-01 24:00', 'infinity'::date, make_date(2025, 2, 28), make_timestamp(2025, 1, 2, 3, 4, 5.5), '2025-06-01 09:00:01.555'::timestamp(1)
 SELECT id FROM orders WHERE placed >= '2025-01-15 13:00' AND placed < current_date - INTERVAL '1 day' AND paid_at < now() AND localtimestamp > paid_at AND current_timestamp > placed
+SELECT DISTINCT ON ((u, status)) date_trunc(u, paid_at) FROM orders, (VALUES ('month'), ('day')) v(u) ORDER BY (u, status), id
 SELECT (placed, placed + 10) OVERLAPS (DATE '2025-01-10', DATE '2025-01-20') FROM orders
 
 -- Arrays, series and JSON
