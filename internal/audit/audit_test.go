@@ -84,6 +84,16 @@ func TestAnEntryNeedsNoFlushAndMayHoldAnything(t *testing.T) {
 	}
 }
 
+func TestAWriteIsStoredBeforeTheHookReturns(t *testing.T) {
+	l, _ := open(t)
+	for n := 1; n <= 3; n++ {
+		l.OnQuery(t.Context(), weir.Event{Write: "commit"})
+		if entries := read(t, l, Filter{}); len(entries) != n || entries[0].Kind != Write {
+			t.Fatalf("after %d writes: %+v", n, entries)
+		}
+	}
+}
+
 func TestABacklogStopsWorkAndLossIsRecorded(t *testing.T) {
 	l, path := open(t)
 	db, err := sql.Open("sqlite3", path)

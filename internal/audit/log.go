@@ -70,6 +70,10 @@ func (l *Log) OnQuery(ctx context.Context, event weir.Event) {
 		e.Params = cut(string(text))
 	}
 	l.Record(e)
+	if e.Kind == Write {
+		// Its entry is on disk before the caller hears of it. The write stands if that fails, and the entry waits.
+		_ = l.Flush(context.WithoutCancel(ctx))
+	}
 }
 
 // Record takes an entry, and sets its time.
