@@ -25,6 +25,7 @@ func (r *run) converse(ctx context.Context) (*Answer, error) {
 	}
 	var draft *Answer // it stands if its repair comes to nothing
 	for {
+		request.MustCall = len(request.Messages) == 1 && !ordersChange(r.question)
 		reply, err := r.generate(ctx, r.model, request)
 		text := strings.TrimSpace(reply.Message.Text)
 		next := model.Message{Role: model.User}

@@ -30,6 +30,9 @@ func (f fenced) Generate(ctx context.Context, req Request) (Reply, error) {
 	plain := req
 	plain.Tools, plain.OnText = nil, nil
 	plain.System = directiveRules(req.Tools) + "\n" + req.System
+	if req.MustCall {
+		plain.Constraint = &Constraint{Grammar: directiveGrammar(req.Tools)}
+	}
 	plain.Messages = make([]Message, len(req.Messages))
 	for i, m := range req.Messages {
 		plain.Messages[i] = asText(m)
@@ -60,6 +63,22 @@ func directiveRules(tools []Tool) string {
 		}
 	}
 	return b.String()
+}
+
+// directiveGrammar allows one directive that reads. Left free, a small model makes its answer up.
+func directiveGrammar(tools []Tool) string {
+	starts := []string{`"sql\n" select`}
+	for _, t := range tools {
+		switch t.Name {
+		case "query":
+			starts = append(starts, `"run-sql" (":" name)? "\n" select`)
+		case "get_api":
+			starts = append(starts, `"source:" name "\nGET /"`)
+		case "find_tables", "describe_tables":
+			starts = append(starts, `"`+t.Name+`\n{"`)
+		}
+	}
+	return "root ::= \"```\" (" + strings.Join(starts, " | ") + ") [^`]+ \"```\"\nselect ::= \"SELECT\" | \"WITH\"\nname ::= [a-zA-Z0-9_.-]+\n"
 }
 
 // asText puts a message's calls and results into its text.

@@ -29,7 +29,9 @@ type Request struct {
 	Tools    []Tool
 	// NoCalls asks for words. The tools stay listed, so that the prefix does not change.
 	NoCalls bool
-	// Constraint, if set, asks for a reply that is one JSON value. It excludes Tools.
+	// MustCall asks for a call and no words. It is a wish: only a grammar, under Fenced, enforces it.
+	MustCall bool
+	// Constraint, if set, asks for a reply in one language. It excludes Tools.
 	Constraint *Constraint
 	// MaxTokens caps the reply. Zero leaves it to the provider's Options.
 	MaxTokens int
@@ -134,7 +136,7 @@ type Result struct {
 // Constraint is one language in two notations. A provider enforces the one that
 // its server takes, and hosted providers enforce neither, so check the reply.
 type Constraint struct {
-	Schema  json.RawMessage // JSON Schema
+	Schema  json.RawMessage // JSON Schema; nil if the language is not JSON
 	Grammar string          // GBNF
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/weir/weir"
@@ -103,6 +104,11 @@ func TestLocalModelUnderTheGrammar(t *testing.T) {
 			t.Errorf("got %+v, %v", reply, err)
 		}
 		_ = m.Close()
+	}
+
+	request.Constraint, request.MustCall, request.MaxTokens, request.Tools = nil, true, 12, []model.Tool{{Name: "query"}}
+	if reply := must(model.Fenced(m).Generate(t.Context(), request)); reply.Message.Calls == nil && !strings.HasPrefix(reply.Message.Text, "```") {
+		t.Errorf("got %+v", reply)
 	}
 
 	broken := must(local.New(model.Options{Name: "testdata/shop.sql"}))

@@ -77,7 +77,7 @@ func (m *Model) body(req model.Request) wire.Object {
 	}
 	if c := req.Constraint; c != nil && m.constrain == Grammar {
 		body["grammar"] = c.Grammar
-	} else if c != nil && m.constrain == Schema {
+	} else if c != nil && c.Schema != nil && m.constrain == Schema {
 		body["response_format"] = wire.Object{"type": "json_schema", "json_schema": wire.Object{"name": "action", "schema": c.Schema}}
 	}
 	return body

@@ -143,7 +143,7 @@ func (m *Model) config(req model.Request) *genai.GenerateContentConfig {
 	if m.options.Temperature != nil {
 		config.Temperature = new(float32(*m.options.Temperature))
 	}
-	if req.Constraint != nil {
+	if req.Constraint != nil && req.Constraint.Schema != nil {
 		config.ResponseMIMEType = "application/json"
 	}
 	if len(req.Tools) == 0 {

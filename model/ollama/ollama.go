@@ -98,7 +98,7 @@ func (m *Model) body(req model.Request) wire.Object {
 	if len(req.Tools) > 0 && !req.NoCalls {
 		body["tools"] = wire.Tools(req.Tools)
 	}
-	if req.Constraint != nil {
+	if req.Constraint != nil && req.Constraint.Schema != nil {
 		body["format"] = req.Constraint.Schema
 	}
 	return body
