@@ -35,7 +35,7 @@ var codeWord = regexp.MustCompile(`[\pL\pN]*(?:_|\p{Ll}\p{Lu})[\pL\pN_]*`)
 func (h *Handles) Plain(text string) string {
 	return codeWord.ReplaceAllStringFunc(text, func(name string) string {
 		for _, r := range h.relations.of {
-			if r.View.Has(name) || r.column(name) != nil {
+			if _, isType := r.View.Type(name); isType || r.View.Has(name) || r.column(name) != nil || r.metric(name) != nil {
 				return label(name)
 			}
 		}

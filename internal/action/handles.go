@@ -60,6 +60,7 @@ func (r *register[T]) put(handle string, item T) {
 type Handles struct {
 	*tables
 	values   register[Value]
+	byValue  map[Value]string
 	receipts []string
 	listed   int // how many values the model has been told of
 }
@@ -75,7 +76,7 @@ type tables struct {
 func New() *Handles {
 	return &Handles{
 		tables: &tables{relations: register[*relation]{prefix: "r"}, columns: register[*column]{prefix: "c"}, metrics: register[*metric]{prefix: "m"}},
-		values: register[Value]{prefix: "v"},
+		values: register[Value]{prefix: "v"}, byValue: map[Value]string{},
 	}
 }
 
@@ -83,6 +84,7 @@ func New() *Handles {
 func (h *Handles) Fork() *Handles {
 	fork := *h
 	fork.values.handles, fork.values.of = slices.Clone(h.values.handles), maps.Clone(h.values.of)
+	fork.byValue = maps.Clone(h.byValue)
 	return &fork
 }
 

@@ -40,8 +40,9 @@ type Example struct{ Question, Database, SQL string }
 // Examples are made from the issued tables, so that a model sees each clause with handles that it can use.
 func (h *Handles) Examples() []Example {
 	var examples []Example
-	for _, pattern := range []func(*relation) (question, sql string){filterExample, topExample, h.joinExample, groupExample} {
-		// Each starts at another table, or a small model learns to use only one.
+	// A small model copies the last examples most, so the commonest forms come last.
+	for _, pattern := range []func(*relation) (question, sql string){h.joinExample, groupExample, topExample, totalExample, filterExample} {
+		// Each starts at another table, or the model learns to use only one.
 		for i := range h.relations.handles {
 			r := h.relations.of[h.relations.handles[(i+len(examples))%len(h.relations.handles)]]
 			if question, sql := pattern(r); sql != "" {
@@ -91,6 +92,14 @@ func topExample(r *relation) (question, sql string) {
 	}
 	return fmt.Sprintf("List the %s of the 4 %s with the highest %s.", spoken(name.Name), spoken(r.Name), spoken(n.Name)),
 		fmt.Sprintf("SELECT %s FROM %s ORDER BY %s DESC LIMIT 4", nameSQL(name.Name), r.SQL(), nameSQL(n.Name))
+}
+
+func totalExample(r *relation) (question, sql string) {
+	n := r.pick(core.Type.IsNumber)
+	if n == nil {
+		return "", ""
+	}
+	return fmt.Sprintf("What is the highest %s of all %s?", spoken(n.Name), spoken(r.Name)), fmt.Sprintf("SELECT max(%s) FROM %s", nameSQL(n.Name), r.SQL())
 }
 
 func groupExample(r *relation) (question, sql string) {

@@ -38,7 +38,7 @@ func (h *Handles) Meanings() map[string]Meaning {
 	return all
 }
 
-const maxHandles = 100_000
+const maxHandles = 20_000
 
 var handleText = regexp.MustCompile(`^[rcmv][1-9]\d{0,5}$`)
 

@@ -42,15 +42,12 @@ func (h *Handles) Constants() {
 
 // Value gives a value's handle, which is new unless an equal value has one.
 func (h *Handles) Value(v Value) string {
-	if i := slices.IndexFunc(h.values.handles, func(handle string) bool {
-		old := h.values.of[handle]
-		return old.Type == v.Type && old.Text == v.Text
-	}); i >= 0 {
-		return h.values.handles[i]
+	key := Value{Type: v.Type, Text: v.Text}
+	if h.byValue[key] == "" {
+		h.byValue[key] = h.values.next()
+		h.values.put(h.byValue[key], v)
 	}
-	handle := h.values.next()
-	h.values.put(handle, v)
-	return handle
+	return h.byValue[key]
 }
 
 func (v Value) valid() bool {

@@ -25,6 +25,7 @@ type exam struct {
 	out         string
 	limit       int
 	firstResult bool
+	firstTry    bool
 
 	modelName string
 	earlier   map[string]eval.Grade // from the file, by id
@@ -50,6 +51,7 @@ the same command goes on from where it stopped.`,
 	cmd.Flags().StringVar(&e.out, "out", "", "the `file` of grades to add to and resume from")
 	cmd.Flags().IntVar(&e.limit, "limit", 0, "take only the first `N` questions")
 	cmd.Flags().BoolVar(&e.firstResult, "first-result", false, "end each question at its first query that runs")
+	cmd.Flags().BoolVar(&e.firstTry, "first-try", false, "end each question at its first query, whether it runs or not")
 	return cmd
 }
 
@@ -76,7 +78,9 @@ func (e *exam) run(ctx context.Context, paths []string) error {
 		}
 	}
 	e.modelName = strings.TrimSpace(config.Model.Provider + ":" + config.Model.Name + " " + config.Model.Mode)
-	if e.firstResult {
+	if e.firstTry {
+		e.modelName += " first-try"
+	} else if e.firstResult {
 		e.modelName += " first-result"
 	}
 	if e.out != "" {
@@ -151,7 +155,7 @@ func (e *exam) examine(ctx context.Context, config weir.Config, name string, cas
 	if err != nil {
 		return err
 	}
-	examiner := eval.Examiner{Gateway: g, Analyst: newAnalyst(g), Caller: caller, Database: name, FirstResult: e.firstResult}
+	examiner := eval.Examiner{Gateway: g, Analyst: newAnalyst(g), Caller: caller, Database: name, FirstResult: e.firstResult, FirstTry: e.firstTry}
 	if config.Roles == nil {
 		examiner.Direct = &eval.Replayer{Gateway: g, Reference: engines[name], Timezone: cmp.Or(config.Timezone, "UTC")}
 	}

@@ -52,6 +52,8 @@ type Examiner struct {
 	Direct *Replayer
 	// FirstResult ends a question at its first query that runs, to spare a slow model its closing words.
 	FirstResult bool
+	// FirstTry ends it at its first call that is refused, too.
+	FirstTry bool
 }
 
 // Examine grades one case. An error means that the run cannot go on, and says nothing of the model's skill.
@@ -78,7 +80,10 @@ func (e *Examiner) Examine(ctx context.Context, c Case) (Grade, error) {
 			if last = event.Error; last.Code.Refusal() {
 				grade.Invalid++
 			}
-		case event.Receipt != "" && e.FirstResult:
+			if e.FirstTry {
+				stop()
+			}
+		case event.Receipt != "" && (e.FirstResult || e.FirstTry):
 			stop()
 		}
 	})
