@@ -33,7 +33,7 @@ func NewWriter(g *Gateway, engines map[string]engine.Writer) (*Writer, error) {
 	w := &Writer{g: g, databases: map[string]*write.Database{}}
 	for name, e := range engines {
 		i := slices.Index(databaseNames(g.databases), name)
-		if i < 0 || g.databases[i].engine.Dialect().Name != e.Traits().Dialect.Name {
+		if i < 0 || !slices.Contains(e.Traits().Dialects, g.databases[i].engine.Dialect().Name) {
 			return nil, g.config.ErrorAt(errors.New("writes must go to a database that is also read, of the same kind"), "databases", name, "write_url")
 		}
 		w.databases[name] = &write.Database{Writer: e}
@@ -116,7 +116,8 @@ func (w *Writer) run(ctx context.Context, caller Caller, text json.RawMessage, c
 		}
 		event.Database = sc.db.name
 		limits := w.g.config.Limits
-		env := write.Env{View: sc.view.View, Caller: caller, Timezone: sc.schema.timezone, Timeout: limits.Timeout, MaxRows: limits.MaxWriteRows, MaxBytes: min(limits.MaxBytes, maxRowBytes)}
+		env := write.Env{View: sc.view.View, Caller: caller, Dialect: sc.db.engine.Dialect(),
+			Timezone: sc.schema.timezone, Timeout: limits.Timeout, MaxRows: limits.MaxWriteRows, MaxBytes: min(limits.MaxBytes, maxRowBytes)}
 		if db := w.databases[sc.db.name]; commit {
 			report, err = db.Commit(ctx, env, request, approved)
 		} else {

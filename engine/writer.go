@@ -7,7 +7,6 @@ import (
 
 	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
-	"github.com/weir/weir/internal/emit"
 )
 
 // Writer changes one database, with a credential of its own. No Engine leads to one.
@@ -42,22 +41,25 @@ type Outcome struct {
 
 // WriteTraits is all that differs between databases in a write.
 type WriteTraits struct {
-	Dialect *emit.Dialect
+	// Dialects are the names of those that the database may have. Its Engine gives the one to print with.
+	Dialects []string
 	// Returning means that INSERT can give the new row's key.
 	Returning bool
 	// AppendOnly means that there are no transactions, and one INSERT is all that is atomic.
 	AppendOnly bool
 	// NoValues ends an INSERT that sets no column.
 	NoValues string
-	// Stored, if set, gives a value as the column keeps it, where that differs from how a query compares it.
-	Stored func(c *catalog.Column, p emit.Param, timezone string) (emit.Param, error)
+	// OrAbort follows INSERT and UPDATE where a table could otherwise settle a conflict by replacing a row.
+	OrAbort string
+	// Fits, if set, reports whether a column holds a value, in canonical text, that the database would otherwise alter in silence.
+	Fits func(c *catalog.Column, text string) bool
 	// Dependents lists, as they are now, the foreign keys into a table that act on a delete or an
 	// update, even from tables that the read credential lacks. It gives a text row for each pair of
 	// columns, in order: the key's name, its schema, table and column, the column that it references,
 	// and its actions on delete and on update, as in catalog.ForeignKey.
 	Dependents func(t *catalog.Table) *Statement
-	// Atomic, if set, gives one row if the table takes part in transactions.
-	Atomic func(t *catalog.Table) *Statement
+	// Safe, if set, gives a row if a write to the table is atomic, and cannot reach rows that differ in the scope columns.
+	Safe func(t *catalog.Table, scope []string) *Statement
 }
 
 // ErrConflict is among the causes of an error when the transaction was rolled back and may succeed if run again.

@@ -52,7 +52,7 @@ WHERE k.contype = 'f' AND k.conparentid = 0 AND (k.confdeltype NOT IN ('a', 'r')
 ORDER BY k.oid, i`
 
 var writeTraits = &engine.WriteTraits{
-	Dialect:   emit.Postgres,
+	Dialects:  []string{emit.Postgres.Name},
 	Returning: true,
 	NoValues:  "DEFAULT VALUES",
 	Dependents: func(t *catalog.Table) *engine.Statement {

@@ -78,6 +78,10 @@ func openWriteEngine(_ context.Context, location, password string) (engine.Write
 	switch location = strings.TrimSpace(location); schemeOf(location) {
 	case "postgres", "postgresql":
 		return postgres.OpenWriter(location, password)
+	case "":
+		if sqlite.IsDatabase(location) {
+			return sqlite.OpenWriter(location)
+		}
 	}
 	return nil, errors.New("writes go to PostgreSQL, MySQL, MariaDB, ClickHouse or a SQLite file")
 }

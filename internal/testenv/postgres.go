@@ -70,6 +70,8 @@ func psql(t testing.TB, url string, script io.Reader) string {
 // PostgresServer is a throwaway server on loopback.
 type PostgresServer struct {
 	Port int
+	// Durable, from the next Start, flushes each commit to disk as a real server does.
+	Durable bool
 
 	dir       string
 	daemon    *Daemon
@@ -108,9 +110,10 @@ func (s *PostgresServer) Stop() { s.daemon.Stop() }
 
 // Start starts a stopped server again, on the same port.
 func (s *PostgresServer) Start() (err error) {
-	s.daemon, err = StartDaemon(s.dir, "INT", filepath.Join(postgresBin(), "postgres"), "-D", "data", "-F",
+	durable := strconv.FormatBool(s.Durable)
+	s.daemon, err = StartDaemon(s.dir, "INT", filepath.Join(postgresBin(), "postgres"), "-D", "data", "--fsync="+durable,
 		"-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", "", "--timezone=UTC", "--max_connections=300",
-		"--synchronous_commit=off", "--full_page_writes=off", "--wal_level=minimal", "--max_wal_senders=0")
+		"--synchronous_commit="+durable, "--full_page_writes=off", "--wal_level=minimal", "--max_wal_senders=0")
 	if err != nil {
 		return err
 	}

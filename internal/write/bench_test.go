@@ -17,9 +17,11 @@ func BenchmarkOneRow(b *testing.B) {
 	for _, fsync := range []string{"on", "off"} {
 		server := servers[0]
 		server.start = func(t testing.TB, sql string) string {
-			url := testenv.OwnPostgres(t).Database(t, sql+"; INSERT INTO orders (tenant_id) SELECT 2 FROM generate_series(1, 50000); ANALYZE")
-			testenv.Psql(t, url, fmt.Sprintf("ALTER SYSTEM SET fsync = %s; ALTER SYSTEM SET synchronous_commit = on; SELECT pg_reload_conf()", fsync))
-			return url
+			pg := testenv.OwnPostgres(t)
+			pg.Stop()
+			pg.Durable = fsync == "on"
+			must(0, pg.Start())
+			return pg.Database(t, sql+"; INSERT INTO orders (tenant_id) SELECT 2 FROM generate_series(1, 50000); ANALYZE")
 		}
 		s, ctx, n := newShop(b, server, schema), b.Context(), 0
 		if got := testenv.Psql(b, s.url, "SHOW fsync"); got != fsync {

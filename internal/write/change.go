@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
 )
 
@@ -22,8 +23,7 @@ func (w *write) change() {
 			targets, w.report.Before = append(targets, rowOf(table, w.carried(), cells[shown:])), append(w.report.Before, cells[:shown])
 		}
 	})
-	// PostgreSQL lets a foreign key reference only a key; the others are less strict.
-	if w.Op == Delete || !w.traits.Dialect.Native || slices.ContainsFunc(slices.Concat(table.Keys()...), w.sets) {
+	if w.Op == Delete || slices.ContainsFunc(referenced(table), w.sets) {
 		w.dependents(table, &dependents)
 	}
 	w.flush()
@@ -55,6 +55,17 @@ func (w *write) change() {
 	if w.Op == Update {
 		w.readBack(keys)
 	}
+}
+
+// referenced are the columns that a foreign key may point at: keys and, as MySQL allows, any that one is known to.
+func referenced(t *catalog.Table) []string {
+	columns := slices.Concat(t.Keys()...)
+	for _, r := range t.Relations {
+		if r.Many {
+			columns = append(columns, r.From...)
+		}
+	}
+	return columns
 }
 
 func unexpectedCount() *core.Error {

@@ -144,7 +144,7 @@ func (w *write) checkParents(set, known row, checked map[string]bool) {
 }
 
 func (w *write) table(schema, name string) *catalog.Table {
-	if t, _ := w.View.Unrestricted().Find(schema, name); t != nil && (t.Name == name || !w.traits.Dialect.Native) {
+	if t, _ := w.View.Unrestricted().Find(schema, name); t != nil && (t.Name == name || !w.Dialect.Native) {
 		return t
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 
 // selectTargets reads the rows that pass the caller's filter, the read rule and the operation's rule.
 func (w *write) selectTargets() *engine.Statement {
-	env := w.View.Env(w.traits.Dialect.Name, nil)
+	env := w.View.Env(w.Dialect.Name, nil)
 	source := core.AppendString([]byte(`{"from":`), w.From)
 	tree, _, err := jsonquery.Read(env.View, env.Funcs, string(source)+`,"where":`+string(w.Where)+`}`)
 	tree = must(tree, err)
@@ -70,7 +70,7 @@ func (w *write) readBack(keys []row) {
 func (w *write) scoped(q *plan.Query, extra []string, condition func(scan *plan.Rel) *plan.Expr) *engine.Statement {
 	var root *plan.Rel
 	q.EachRel(func(rel *plan.Rel) { root = cmp.Or(root, rel) })
-	d, table := w.traits.Dialect, w.rights.Table
+	d, table := w.Dialect, w.rights.Table
 	if err := w.View.Scope(q, w.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences}); err != nil {
 		panic(core.AsError(err))
 	}
@@ -106,7 +106,7 @@ func (w *write) statement(q *plan.Query) *engine.Statement {
 		st.Types = append(st.Types, out.Type)
 	}
 	var err error
-	if st.SQL, st.Params, err = emit.Print(w.traits.Dialect, q); err != nil {
+	if st.SQL, st.Params, err = emit.Print(w.Dialect, q); err != nil {
 		panic(core.AsError(err))
 	}
 	return st
@@ -114,7 +114,7 @@ func (w *write) statement(q *plan.Query) *engine.Statement {
 
 // bind binds one of Weir's own conditions, or the operator's, on a scan of a whole table.
 func (w *write) bind(scan *plan.Rel, e *syntax.Expr) *plan.Expr {
-	return must(bind.Rule(w.View.RuleEnv(w.traits.Dialect.Name, w.Caller), scan, e))
+	return must(bind.Rule(w.View.RuleEnv(w.Dialect.Name, w.Caller), scan, e))
 }
 
 // holds is the AND of terms, or nil if there are none.

@@ -1,10 +1,12 @@
 package write
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/internal/bind"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/emit"
 )
@@ -19,7 +21,7 @@ type printer struct {
 func (p *printer) text(s string) { p.sql = append(p.sql, s...) }
 
 func (p *printer) name(name string) {
-	quote := p.traits.Dialect.Quote
+	quote := p.Dialect.Quote
 	p.text(quote + strings.ReplaceAll(name, quote, quote+quote) + quote)
 }
 
@@ -33,7 +35,7 @@ func (p *printer) table() {
 
 func (p *printer) param(param emit.Param) {
 	p.params = append(p.params, param)
-	p.sql = p.traits.Dialect.Placeholder(p.sql, len(p.params), param)
+	p.sql = p.Dialect.Placeholder(p.sql, len(p.params), param)
 }
 
 func (p *printer) value(column string, v value) {
@@ -41,12 +43,19 @@ func (p *printer) value(column string, v value) {
 		p.text("NULL")
 		return
 	}
-	c := p.rights.Table.Column(column)
-	param := emit.Param{Type: c.Type, Text: v.text}
-	if p.traits.Stored != nil {
-		param = must(p.traits.Stored(c, param, p.Timezone))
+	p.param(emit.Param{Type: p.rights.Table.Column(column).Type, Text: v.text})
+}
+
+// compared prints a column as a query reads it, so that a key finds the row that it was read from.
+func (p *printer) compared(name string) {
+	form := "{0}"
+	if p.Dialect.Wrap != nil {
+		form = cmp.Or(p.Dialect.Wrap(column(bind.Scan(p.rights.Table, 0), name)), form)
 	}
-	p.param(param)
+	before, after, _ := strings.Cut(form, "{0}")
+	p.text(before)
+	p.name(name)
+	p.text(after)
 }
 
 func each[T any](p *printer, items []T, between string, print func(T)) {
@@ -58,17 +67,17 @@ func each[T any](p *printer, items []T, between string, print func(T)) {
 	}
 }
 
-func (p *printer) equalities(r row, between string) {
+func (p *printer) equalities(r row, between string, left func(name string)) {
 	each(p, r.columns(), between, func(name string) {
-		p.name(name)
+		left(name)
 		p.text(" = ")
 		p.value(name, r[name])
 	})
 }
 
 func (p *printer) done() *engine.Statement {
-	if len(p.params) > p.traits.Dialect.MaxParams {
-		panic(core.Errorf(core.TooLarge, "the write has more than %d values", p.traits.Dialect.MaxParams))
+	if len(p.params) > p.Dialect.MaxParams {
+		panic(core.Errorf(core.TooLarge, "the write has more than %d values", p.Dialect.MaxParams))
 	}
 	return &engine.Statement{SQL: string(p.sql), Params: p.params}
 }
@@ -76,9 +85,9 @@ func (p *printer) done() *engine.Statement {
 func (w *write) insert(rows []row, returning []string) *engine.Statement {
 	p, columns := &printer{write: w}, rows[0].columns()
 	if slices.ContainsFunc(rows, func(r row) bool { return !slices.Equal(r.columns(), columns) }) || columns == nil && w.traits.NoValues == "" {
-		panic(core.Errorf(core.Unsupported, "on %s, each row of a create must give the same columns, and at least one", w.traits.Dialect.Name))
+		panic(core.Errorf(core.Unsupported, "on %s, each row of a create must give the same columns, and at least one", w.Dialect.Name))
 	}
-	p.text("INSERT INTO ")
+	p.text("INSERT" + w.traits.OrAbort + " INTO ")
 	if p.table(); columns == nil {
 		p.text(" " + w.traits.NoValues)
 	} else {
@@ -103,25 +112,25 @@ func (w *write) insert(rows []row, returning []string) *engine.Statement {
 func (w *write) updateOrDelete(keys []row) *engine.Statement {
 	p := &printer{write: w}
 	if w.Op == Update {
-		p.text("UPDATE ")
+		p.text("UPDATE" + w.traits.OrAbort + " ")
 		p.table()
 		p.text(" SET ")
-		p.equalities(w.values[0], ", ")
+		p.equalities(w.values[0], ", ", p.name)
 	} else {
 		p.text("DELETE FROM ")
 		p.table()
 	}
 	if p.text(" WHERE ("); len(w.key) == 1 {
-		p.name(w.key[0])
+		p.compared(w.key[0])
 		p.text(" IN (")
 		each(p, keys, ", ", func(key row) { p.value(w.key[0], key[w.key[0]]) })
 		p.text(")")
 	} else {
-		each(p, keys, " OR ", func(key row) { p.equalities(key, " AND ") })
+		each(p, keys, " OR ", func(key row) { p.equalities(key, " AND ", p.compared) })
 	}
 	if p.text(")"); len(w.forced) > 0 {
 		p.text(" AND ")
-		p.equalities(w.forced, " AND ")
+		p.equalities(w.forced, " AND ", p.compared)
 	}
 	return p.done()
 }

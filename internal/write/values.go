@@ -72,6 +72,14 @@ func (w *write) data(members map[string]jsontext.Value) row {
 	return r
 }
 
+func (w *write) checkFit(r row) {
+	for name, v := range r {
+		if w.traits.Fits != nil && !v.null && !w.traits.Fits(w.rights.Table.Column(name), v.text) {
+			panic(core.Errorf(core.TypeMismatch, "a value is beyond what its column can hold exactly"))
+		}
+	}
+}
+
 func (w *write) ref(column string) core.Ref { return core.Ref{Table: w.seen.Label, Column: column} }
 
 // settable finds a column by name. A hidden one is missing, as it is in a read.
@@ -144,7 +152,7 @@ func (w *write) read(c *catalog.Column, raw jsontext.Value) (value, error) {
 	}
 	canonical, err := literal.Canonical(c.Type, text)
 	// A date such as 01/02/2025, or "now", would not be written as it was previewed.
-	if errors.Is(err, literal.ErrUnusual) && w.traits.Dialect.Native && (!c.Type.IsMoment() && kind != core.Time || strings.HasSuffix(text, "infinity")) {
+	if errors.Is(err, literal.ErrUnusual) && w.Dialect.Native && (!c.Type.IsMoment() && kind != core.Time || strings.HasSuffix(text, "infinity")) {
 		return value{text: text, unusual: true}, nil
 	}
 	if err != nil || kind != core.Numeric || c.Precision == 0 || c.Scale < 0 {
@@ -166,7 +174,7 @@ var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (w *write) readArray(c *catalog.Column, raw jsontext.Value) (value, error) {
 	var items []jsontext.Value
-	if json.Unmarshal(raw, &items) != nil || !w.traits.Dialect.Native {
+	if json.Unmarshal(raw, &items) != nil || !w.Dialect.Native {
 		return value{}, literal.ErrInvalid
 	}
 	element := *c

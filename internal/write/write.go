@@ -20,6 +20,7 @@ import (
 	"github.com/weir/weir/engine"
 	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/emit"
 	"github.com/weir/weir/internal/policy"
 )
 
@@ -33,6 +34,7 @@ type Database struct {
 type Env struct {
 	View     *policy.View
 	Caller   core.Caller
+	Dialect  *emit.Dialect
 	Timezone string
 	Timeout  time.Duration
 	MaxRows  int // changed, with those that a delete cascades to
@@ -172,7 +174,7 @@ func (w *write) check() (err error) {
 	case w.seen.Kind != catalog.BaseTable:
 		return core.Errorf(core.Unsupported, "%s is a view, and only tables can be written to", w.seen.Ref())
 	case w.traits.AppendOnly && (w.Op != Create || w.Key != ""):
-		return core.Errorf(core.Unsupported, "%s takes only a create, with no idempotency key", w.traits.Dialect.Name)
+		return core.Errorf(core.Unsupported, "%s takes only a create, with no idempotency key", w.Dialect.Name)
 	case len(w.rows) > w.MaxRows:
 		return w.tooMany()
 	}
@@ -187,6 +189,7 @@ func (w *write) check() (err error) {
 		if maps.Copy(given, r); w.Op == Create {
 			maps.Copy(r, w.forced)
 		}
+		w.checkFit(r)
 		w.values = append(w.values, r)
 	}
 	w.report.WriteOnly = slices.DeleteFunc(given.columns(), func(name string) bool { return w.seen.Column(name) != nil })
@@ -217,7 +220,7 @@ func (w *write) perform() {
 	if w.receipts {
 		w.findReceipt()
 	}
-	w.needAtomic(w.rights.Table)
+	w.checkStorage()
 	for _, c := range w.seen.Columns {
 		w.report.Columns = append(w.report.Columns, core.Column{Name: c.Name, Type: c.Type.Public()})
 	}
@@ -229,14 +232,21 @@ func (w *write) perform() {
 	w.flush()
 }
 
-func (w *write) needAtomic(t *catalog.Table) {
-	if w.traits.Atomic != nil {
-		w.queue(w.traits.Atomic(t), func(o engine.Outcome) {
-			if o.Rows == nil {
-				panic(core.Errorf(core.Unsupported, "%s is stored in a way that cannot roll back, so it cannot be written to safely", w.seen.Ref()))
-			}
-		})
+func (w *write) checkStorage() {
+	if w.traits.Safe == nil {
+		return
 	}
+	var scope []string
+	for _, t := range w.lasting() {
+		if t.Scope {
+			scope = append(scope, t.Columns...)
+		}
+	}
+	w.queue(w.traits.Safe(w.rights.Table, scope), func(o engine.Outcome) {
+		if o.Rows == nil {
+			panic(core.Errorf(core.Unsupported, "the storage engine of %s cannot take a write safely", w.seen.Ref()))
+		}
+	})
 }
 
 // queue adds a statement to the next round trip. Then, which may be nil, gets its outcome.
