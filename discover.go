@@ -47,7 +47,9 @@ func ranked(scopes []scope, text string) iter.Seq[found] {
 		}
 		var all []found
 		for i := range scopes {
-			for _, m := range scopes[i].view.index().Search(text) {
+			matches := scopes[i].view.index().Search(text)
+			all = slices.Grow(all, len(matches))
+			for _, m := range matches {
 				all = append(all, found{&scopes[i], m})
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -127,7 +128,8 @@ func (tx *transaction) run(statements ...*engine.Statement) ([]engine.Outcome, e
 			begin += " READ ONLY"
 		}
 		b.exec(begin)
-		b.exec(settingsFor(tx.conn), millis(tx.settings.Timeout), millis(tx.settings.Timeout/2), []byte(tx.settings.Timezone))
+		// Most of a write's statements go by key, and planning each anew would cost more than running it.
+		b.exec(strings.Replace(settingsFor(tx.conn), "force_custom_plan", "auto", 1), millis(tx.settings.Timeout), millis(tx.settings.Timeout/2), []byte(tx.settings.Timezone))
 		tx.begun, skip = true, 2
 	}
 	reused, longest := false, 0

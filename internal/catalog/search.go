@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"index/suffixarray"
 	"math"
 	"slices"
@@ -176,23 +175,22 @@ func (x *Index) Search(text string) []Match {
 			best[i] += lent * top / (1 + 4*best[i]/top)
 		}
 	}
-	var order []int32
-	for i := range scores {
-		if scores[i] += best[i]; scores[i] > 0 {
-			order = append(order, int32(i))
-		}
-	}
-	// A table that is asked for by its very name comes first.
+	// A positive float sorts as its bits do, so one integer holds a table's score and its position.
 	text = strings.TrimSpace(text)
-	for _, i := range order {
-		if strings.EqualFold(x.tables[i].Name, text) || strings.EqualFold(x.tables[i].Label, text) {
-			scores[i] += 1000
+	var order []uint64
+	for i, t := range x.tables {
+		if scores[i] += best[i]; scores[i] == 0 {
+			continue
 		}
+		if strings.EqualFold(t.Name, text) || strings.EqualFold(t.Label, text) {
+			scores[i] += 1000 // a table that is asked for by its very name comes first
+		}
+		order = append(order, uint64(^math.Float32bits(scores[i]))<<32|uint64(i))
 	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	slices.Sort(order)
 	matches := make([]Match, len(order))
-	for n, i := range order {
-		matches[n] = Match{x.tables[i], scores[i]}
+	for n, packed := range order {
+		matches[n] = Match{x.tables[uint32(packed)], scores[uint32(packed)]}
 	}
 	return matches
 }

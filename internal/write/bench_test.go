@@ -2,7 +2,9 @@ package write_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -41,24 +43,30 @@ func BenchmarkOneRow(b *testing.B) {
 		}
 		const set = "UPDATE orders SET note = $2 WHERE id = 1 AND tenant_id = $1 AND status = 'pending'"
 		const add = "INSERT INTO orders (tenant_id, note) VALUES ($1, $2)"
-		for _, c := range []struct {
-			name string
-			run  func()
-		}{
-			{"update/weir", func() {
+		ways := map[string]func(){
+			"update": func() {
 				must(s.w.Commit(ctx, tenant(1), []byte(update("orders", fmt.Sprintf(`{"note":"%d"}`, n), `{"id":1}`))))
-			}},
-			{"update/checked", byHand("SELECT *, $2::text FROM orders WHERE id = 1 AND tenant_id = $1 AND status = 'pending' FOR UPDATE", set+" RETURNING *, tenant_id = $1")},
-			{"update/bare", byHand(set)},
-			{"create/weir", func() { must(s.w.Commit(ctx, tenant(1), []byte(create("orders", fmt.Sprintf(`{"note":"%d"}`, n))))) }},
-			{"create/bare", byHand(add)},
-		} {
-			b.Run("fsync "+fsync+"/"+c.name, func(b *testing.B) {
-				for b.Loop() {
-					n++
-					c.run()
-				}
-			})
+			},
+			"update-checked": byHand("SELECT *, $2::text FROM orders WHERE id = 1 AND tenant_id = $1 AND status = 'pending' FOR UPDATE", set+" RETURNING *, tenant_id = $1"),
+			"update-bare":    byHand(set),
+			"create":         func() { must(s.w.Commit(ctx, tenant(1), []byte(create("orders", fmt.Sprintf(`{"note":"%d"}`, n))))) },
+			"create-bare":    byHand(add),
 		}
+		// The ways take turns, and each gives its median, so that a busy machine slows them alike.
+		b.Run("fsync "+fsync, func(b *testing.B) {
+			times := map[string][]time.Duration{}
+			for b.Loop() {
+				for name, run := range ways {
+					n++
+					start := time.Now()
+					run()
+					times[name] = append(times[name], time.Since(start))
+				}
+			}
+			for name, all := range times {
+				slices.Sort(all)
+				b.ReportMetric(float64(all[len(all)/2].Microseconds()), "µs/"+name)
+			}
+		})
 	}
 }
