@@ -13,7 +13,9 @@ import (
 	"github.com/weir/weir/internal/conformance"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/emit"
+	"github.com/weir/weir/internal/eval"
 	"github.com/weir/weir/internal/eval/evaltest"
+	"github.com/weir/weir/internal/testenv"
 )
 
 func TestConformance(t *testing.T) {
@@ -108,4 +110,31 @@ func text(t core.Type, cell any) any {
 		}
 	}
 	return core.CellText(cell)
+}
+
+// Each of these is rounded, or folded into its neighbour, unless the dialect prevents it.
+func TestValuesThatDuckDBTakesForEqual(t *testing.T) {
+	d := evaltest.Database{Name: "db", URL: testenv.Postgres(t, `CREATE TABLE t (id int, n numeric(12, 2), at timestamp);
+		INSERT INTO t VALUES (1, 1.00, '2025-02-01'), (2, 2.00, '2025-03-01'), (3, 2.50, NULL)`)}
+	const sums = "WITH s AS (SELECT id, sum(n) AS a, sum(n) / 1 + 0.001 AS b FROM t GROUP BY id) "
+	for _, sql := range []string{
+		sums + "SELECT id, a IN (SELECT b FROM s), (id, a) IN (SELECT id, b FROM s UNION SELECT 1, 1), a < ALL (SELECT b FROM s), a IN (b, 7) FROM s",
+		sums + "SELECT id, a = b, ARRAY[a] = ARRAY[b], a = ANY (ARRAY[b]), a IS DISTINCT FROM b, nullif(a, b), greatest(a, b), coalesce(b, a) FROM s",
+		sums + "SELECT a FROM s UNION SELECT b FROM s",
+		sums + "SELECT count(*) FROM s x JOIN s y ON x.a = y.b",
+		sums + "SELECT id, CASE WHEN id = 1 THEN a ELSE b END, lag(a, 1, b) OVER (ORDER BY id), b * b, a / b, a + b, b % a FROM s",
+		sums + "SELECT id, count(*) OVER (ORDER BY a RANGE 0.999 PRECEDING) FROM s",
+		"WITH RECURSIVE r(i, v) AS (SELECT 1, 1.0 UNION ALL SELECT i + 1, v * 1.05 FROM r WHERE i < 4) SELECT * FROM r",
+		"SELECT at + interval '1 month', at + interval '30 days' FROM t",
+		"SELECT DISTINCT at + interval '1 month', at + 30 * interval '1 day', count(*) OVER (ORDER BY at RANGE interval '1 month' PRECEDING) FROM t ORDER BY 1",
+		"SELECT max(at + make_interval(months => 1)), max(at + make_interval(days => 30)) FROM t",
+		"SELECT max(at + interval '1 month'), max(at + interval '30 days') FROM t",
+		"SELECT at + interval '1 month', at + interval '30 days', count(*) FROM t GROUP BY 1, 2",
+	} {
+		d.Cases = append(d.Cases, eval.Case{ID: sql, SQL: sql})
+	}
+	report := eval.NewReport()
+	if evaltest.Cases(t, evaltest.Target{Load: load}, d, report); report.Agreement() < 1 {
+		t.Error(report)
+	}
 }

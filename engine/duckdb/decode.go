@@ -167,7 +167,7 @@ func (d *decoder) times(id mapping.Type, data unsafe.Pointer) reader {
 	case mapping.TypeTimestampTZ:
 		return moments(time.UnixMicro, func(t time.Time) string { return iso.Timestamptz(t, d.zone) })
 	case mapping.TypeTime:
-		return func(i int) any { return iso.Time(*at[time.Duration](data, i) * time.Microsecond) }
+		return func(i int) any { return iso.Time(time.Duration(*at[int64](data, i)) * time.Microsecond) }
 	case mapping.TypeTimeNS:
 		return func(i int) any { return iso.Time(*at[time.Duration](data, i)) }
 	case mapping.TypeInterval:

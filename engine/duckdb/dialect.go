@@ -8,6 +8,7 @@ import (
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/emit"
 	"github.com/weir/weir/internal/funcs"
+	"github.com/weir/weir/internal/literal"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/rewrite"
 )
@@ -32,8 +33,8 @@ func newDialect() *emit.Dialect {
 	}
 	d.Rewrites = []rewrite.Rewrite{
 		rewrite.Queries(fenceScans), rewrite.Unordered(func(t core.Type) bool { return t.Kind == core.JSONB }),
-		onlyWith(setsAsKeys, rewrite.SetsInFrom), rewrite.Quantifiers, rewrite.WithTies, onlyWith(intervalPercentiles, rewrite.OrderedSets),
-		rewrite.TextArguments, rewrite.Exprs(unpad), rewrite.Definitions(d, definitions), rewrite.Queries(plainClauses), fixScales,
+		setsAsKeys, rewrite.Quantifiers, rewrite.WithTies,
+		rewrite.TextArguments, rewrite.Exprs(unpad), rewrite.Definitions(d, definitions), rewrite.Queries(plainClauses), keepIntervalsApart, fixScales,
 	}
 	return d
 }
@@ -76,26 +77,38 @@ func plainClauses(q *plan.Query) {
 	})
 }
 
-// onlyWith saves a rewrite for the statements that DuckDB cannot run as they are.
-func onlyWith(needs func(*plan.Query) bool, change rewrite.Rewrite) rewrite.Rewrite {
-	return func(root *plan.Query) *core.Error {
-		needed := false
-		if root.EachQuery(func(q *plan.Query) { needed = needed || needs(q) }); !needed {
-			return nil
-		}
-		return change(root)
-	}
-}
-
-func setsAsKeys(q *plan.Query) bool {
-	return slices.ContainsFunc(q.Keys, func(key *plan.Expr) bool { return key.Has((*plan.Expr).IsSet) })
-}
-
-func intervalPercentiles(q *plan.Query) (found bool) {
-	q.EachResult(func(e *plan.Expr) {
-		found = found || e.Has(func(e *plan.Expr) bool { return e.Calls("percentile_cont") && e.Type.Kind == core.Interval })
+// setsAsKeys moves functions that return rows into FROM only if it must, since there they lose their order.
+func setsAsKeys(root *plan.Query) *core.Error {
+	needed := false
+	root.EachQuery(func(q *plan.Query) {
+		needed = needed || slices.ContainsFunc(q.Keys, func(key *plan.Expr) bool { return key.Has((*plan.Expr).IsSet) })
 	})
-	return found
+	if !needed {
+		return nil
+	}
+	return rewrite.SetsInFrom(root)
+}
+
+// keepIntervalsApart hides constant intervals from the planner where two may be equal. It
+// computes equal expressions once, and 1 month equals 30 days, though they give other dates.
+func keepIntervalsApart(root *plan.Query) *core.Error {
+	var constants []*plan.Expr
+	root.Walk(func(e *plan.Expr) {
+		if e.Type.Is(core.Interval) && e.Op != plan.Null && e.Options == nil && !e.IsSet() && isConstant(e) {
+			constants = append(constants, e)
+		}
+	})
+	spellings, clash := map[int64]string{}, false
+	for _, e := range constants {
+		i, _ := literal.ParseInterval(e.Text)
+		length := (i.Months*30+i.Days)*86400e6 + i.Micros
+		other, seen := spellings[length]
+		spellings[length], clash = e.Text, clash || seen && other != e.Text || e.Op != plan.Value && len(constants) > 1
+	}
+	for i := 0; clash && i < len(constants); i++ {
+		*constants[i] = *emit.Formed("CASE WHEN random() >= 0 THEN {0} END", constants[i].Type, new(*constants[i]))
+	}
+	return nil
 }
 
 // JSON is held as its text, and only Go reads it: DuckDB would take its numbers through float64.

@@ -48,8 +48,6 @@ func start(ctx context.Context, path, memory string, setup func(*conn) error) (*
 	settings := map[string]string{
 		"autoload_known_extensions": "false", "autoinstall_known_extensions": "false", "allow_community_extensions": "false",
 		"allow_persistent_secrets": "false", "memory_limit": memory, "threads": strconv.Itoa(min(runtime.GOMAXPROCS(0), 4)),
-		// These take equal constants for the same, and to DuckDB 1 month equals 30 days.
-		"disabled_optimizers": "common_subexpressions,common_aggregate,common_subplan",
 		// DuckDB makes this folder when a query outgrows memory, and removes it on closing.
 		"temp_directory": filepath.Join(os.TempDir(), "weir-"+rand.Text()), "max_temp_directory_size": "20GB",
 	}

@@ -66,8 +66,9 @@ func nativeForms() map[string]string {
 
 		"sum": sum, "regr_count": typed("regr_count({*}){filter}{over}"), "grouping": typed("GROUPING({*})"),
 		"corr": "nullif(corr({distinct}{*}){filter}{over}, 'NaN')", "regr_slope": "nullif(regr_slope({distinct}{*}){filter}{over}, 'NaN')",
-		"sum(interval)": "list_reduce(nullif(list_filter(list({distinct}{0}){filter}{over}, lambda v: v IS NOT NULL), []), lambda a, b: a + b)",
-		"string_agg":    "string_agg({distinct}{0}, coalesce({1}, ''){order})",
+		"sum(interval)":                     "list_reduce(nullif(list_filter(list({distinct}{0}){filter}{over}, lambda v: v IS NOT NULL), []), lambda a, b: a + b)",
+		"percentile_cont(float8, interval)": "", "percentile_cont(float8[], interval)": "",
+		"string_agg": "string_agg({distinct}{0}, coalesce({1}, ''){order})",
 	})
 	for unit := range strings.FieldsSeq("hour day week month quarter year") {
 		forms["date_trunc:"+unit+"(unit, timestamp)"] = emit.Standard

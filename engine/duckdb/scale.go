@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/core"
@@ -80,6 +81,8 @@ func (s scales) unite(scale int, exprs ...*plan.Expr) {
 	}
 }
 
+func (s scales) match(exprs ...*plan.Expr) { s.unite(s.widest(exprs), exprs...) }
+
 // of gives an expression's scale, which is 0 unless it is a decimal, and fixes it and its parts to theirs.
 func (s scales) of(e *plan.Expr) int {
 	scale, known := s.known[e]
@@ -102,11 +105,13 @@ func (s scales) of(e *plan.Expr) int {
 		width, scale = castDigits(e, scale)
 	case plan.Call:
 		scale = s.call(e, scale)
-	case plan.Subquery, plan.Array, plan.Any:
-		if e.Query == nil {
-			s.unite(scale, e.Args...)
-		} else if e.Op != plan.Any {
+	case plan.Subquery, plan.Array:
+		if s.unite(scale, e.Args...); e.Query != nil {
 			scale = s.output(e.Query, 0)
+		}
+	case plan.Any:
+		for i := 0; e.Query != nil && i < len(e.Args); i++ {
+			s.match(append(e.Query.Origins(i), e.Args[i])...)
 		}
 	default:
 		s.unite(scale, e.Args...)
@@ -155,7 +160,14 @@ func (s scales) call(e *plan.Expr, widest int) int {
 	if e.Func.Class == funcs.Ordered {
 		return s.of(e.Options.OrderBy[0].Expr)
 	}
+	if e.IsWindow() && len(e.Options.Over.OrderBy) > 0 {
+		w := e.Options.Over
+		s.match(slices.DeleteFunc([]*plan.Expr{w.OrderBy[0].Expr, w.StartOffset, w.EndOffset}, func(e *plan.Expr) bool { return e == nil })...)
+	}
 	if e.Type.Kind != core.Numeric {
+		if e.Func.Compares && e.Args[0].Type.Array { // only two plain decimals are compared exactly
+			s.match(e.Args...)
+		}
 		return 0
 	}
 	switch e.Func.Name {

@@ -99,7 +99,7 @@ func (s *sheet) eachRow(c *conn, sql string, use func(cells []string)) error {
 					continue
 				}
 				cell := borrow(data[i], row)
-				if cells[i] = cell; !s.json && cell != "" && !(isPlain(cell[0]) && isPlain(cell[len(cell)-1])) {
+				if cells[i] = cell; !s.json && cell != "" && (!isPlain(cell[0]) || !isPlain(cell[len(cell)-1])) {
 					cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
 					s.columns[i].padded = s.columns[i].padded || len(cells[i]) < len(cell)
 				}

@@ -63,6 +63,7 @@ func TestAReadIsOneRoundTrip(t *testing.T) {
 
 // endings are the ways in which a long query ends early.
 func endings(t *testing.T, e *Engine, url string) {
+	recovered(t, e, url) // so that connecting is not on the clock
 	_, err := run(t.Context(), e, within(100*time.Millisecond, statement(hourLong, core.Int8)))
 	expectCode(t, err, core.Timeout)
 	recovered(t, e, url)
@@ -130,7 +131,9 @@ func TestALockIsNotWaitedFor(t *testing.T) {
 	if _, err := holder.Exec(t.Context(), "BEGIN; LOCK t"); err != nil {
 		t.Fatal(err)
 	}
-	_, err = run(t.Context(), open(t, url), within(3*time.Second, statement("SELECT n FROM t", core.Int4)))
+	e := open(t, url)
+	expect(t, e, statement("SELECT 1", core.Int4), "[1]")
+	_, err = run(t.Context(), e, within(3*time.Second, statement("SELECT n FROM t", core.Int4)))
 	if code := core.AsError(err).Code; code != core.Busy && code != core.Timeout { // a starved server may notice both at once
 		t.Error(err)
 	}

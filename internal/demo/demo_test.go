@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/weir/weir"
 	"github.com/weir/weir/engine"
 )
 
@@ -42,5 +43,46 @@ func BenchmarkStart(b *testing.B) {
 			b.Fatal(err)
 		}
 		_ = db.Close()
+	}
+}
+
+func gateway(t testing.TB) *weir.Gateway {
+	db, err := Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, err := weir.New(t.Context(), weir.Options{Config: Config(), Engines: map[string]engine.Engine{Database: db}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = g.Close() })
+	return g
+}
+
+func TestEachRoleReadsAllItsTablesAndMetrics(t *testing.T) {
+	g, caller := gateway(t), Caller()
+	for name, role := range Config().Roles {
+		var queries []string
+		for table := range role {
+			queries = append(queries, "SELECT * FROM "+table+" LIMIT 1")
+		}
+		for metric, m := range Config().Metrics {
+			queries = append(queries, "SELECT metric('"+metric+"') FROM "+m.Table)
+		}
+		caller.Role = name
+		for _, sql := range queries {
+			if r, err := g.Query(t.Context(), caller, weir.Request{SQL: sql}); err != nil || len(r.Rows) != 1 || r.Rows[0][0] == nil {
+				t.Errorf("%s as %s: %v, %v", sql, name, r, err)
+			}
+		}
+	}
+}
+
+func BenchmarkQuery(b *testing.B) {
+	g := gateway(b)
+	for b.Loop() {
+		if _, err := g.Query(b.Context(), Caller(), weir.Request{SQL: "SELECT status, sum(total) FROM orders GROUP BY status"}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
