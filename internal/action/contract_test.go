@@ -40,8 +40,8 @@ func TestContractIsPinned(t *testing.T) {
 	if err := validate(schema, []byte(file("example.json"))); err != nil {
 		t.Error(err)
 	}
-	path := fmt.Sprintf("testdata/contract-%d.txt", action.Version)
-	got := string(schema) + "\n\n" + h.Grammar(action.Kinds...)
+	path := fmt.Sprintf("testdata/contract-%d.json", action.Version)
+	got := string(schema) + "\n" // the grammar narrows it by the function table, which may grow
 	want, err := os.ReadFile(path)
 	if os.IsNotExist(err) {
 		t.Errorf("wrote %s; commit it (%v)", path, os.WriteFile(path, []byte(got), 0o644))

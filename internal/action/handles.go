@@ -46,7 +46,15 @@ type register[T any] struct {
 	of      map[string]T
 }
 
-func (r *register[T]) next() string { return r.prefix + strconv.Itoa(len(r.handles)+1) }
+// next is an unused handle. Stored ones may have gaps between them.
+func (r *register[T]) next() string {
+	for n := len(r.handles) + 1; ; n++ {
+		handle := r.prefix + strconv.Itoa(n)
+		if _, taken := r.of[handle]; !taken {
+			return handle
+		}
+	}
+}
 
 func (r *register[T]) put(handle string, item T) {
 	if r.of == nil {

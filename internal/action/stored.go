@@ -61,7 +61,9 @@ func Rebind(meanings map[string]Meaning, find func(database, table string) (Tabl
 			if m.Value == nil || !(Value{Type: m.Type, Text: *m.Value}).valid() {
 				return nil, core.Errorf(core.InvalidRequest, "%s needs a type, and a value of that type", handle)
 			}
-			h.values.put(handle, Value{Type: m.Type, Text: *m.Value})
+			v := Value{Type: m.Type, Text: *m.Value}
+			h.values.put(handle, v)
+			h.byValue[v] = handle
 		case handle[0] == 'r':
 			if t, ok := find(m.Database, m.Table); ok {
 				h.relations.put(handle, &relation{handle: handle, Table: t})
