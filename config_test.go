@@ -118,6 +118,8 @@ func TestConfigMistakesHaveTheirLine(t *testing.T) {
 		{"roles:\n  a:\n    orders:\n      hide: secret", 4, "expected a list"},
 		{"roles:\n  a:\n    orders:\n      read: ! deleted", 4, "quotes"},
 		{"roles:\n\ta: {}", 2, "tab"},
+		{"\norganization:\u00a0a", 2, "no-break space"},
+		{"```yaml\nroles: {}\n```", 1, "Markdown fence"},
 		{"databases:\n  a:\n    url: ${TEST_UNSET}", 3, "${TEST_UNSET} is not set"},
 		{"databases:\n  a:\n    url: ${secret", 3, "${NAME}"},
 		{"databases:\n  a: {url: ${HOME}}", 2, "quotes"},

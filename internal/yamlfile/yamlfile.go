@@ -82,6 +82,9 @@ func Load(path string, out any) (*Source, error) {
 		}
 		return nil, &Error{File: path, Err: err}
 	}
+	if at := hardSpace.FindStringIndex(text); at != nil {
+		return nil, &Error{File: path, Line: lineOf(text, at), Err: errors.New("the line has a no-break space, as text copied from a page may; retype it as a plain one")}
+	}
 	env, err := readEnv(filepath.Join(filepath.Dir(path), ".env"))
 	if err != nil {
 		return nil, err
@@ -109,20 +112,28 @@ func Load(path string, out any) (*Source, error) {
 	}
 }
 
-var (
-	syntaxPlace   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent     = regexp.MustCompile(`(?m)^[ \x{a0}]*[\t\x{a0}][ \t]*[^\s#]`)
-	variableInMap = regexp.MustCompile(`(?m)^[^#\n]*[{\[][^\n]*[:,\[] *\$\{|^[^#\n]*\[\$\{`)
-)
+var syntaxPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-// syntaxError names the two usual causes, which the parser's own words do not.
+// slips are the usual causes of a file that does not parse, which the parser's own words do not name.
+var slips = []struct {
+	pattern *regexp.Regexp
+	says    string
+}{
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence was copied with the text; remove the ``` lines"},
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "the line is indented with a tab; YAML takes only spaces"},
+	{regexp.MustCompile(`(?m)^[^#\n]*[{\[][^\n]*[:,\[] *\$\{|^[^#\n]*\[\$\{`), `inside { } or [ ], put a variable in quotes: "${NAME}"`},
+}
+
+// hardSpace may parse, as a part of a key or a value, so it is looked for first.
+var hardSpace = regexp.MustCompile(`(?m)^ *(?:[\w"./*-]+:|-)?\x{a0}`)
+
+func lineOf(text string, at []int) int { return strings.Count(text[:at[0]], "\n") + 1 }
+
 func syntaxError(path, text string, err error) *Error {
-	lineOf := func(at []int) int { return strings.Count(text[:at[0]], "\n") + 1 }
-	if at := tabIndent.FindStringIndex(text); at != nil {
-		return &Error{File: path, Line: lineOf(at), Err: errors.New("the line is indented with a tab or a no-break space; YAML takes only plain spaces")}
-	}
-	if at := variableInMap.FindStringIndex(text); at != nil {
-		return &Error{File: path, Line: lineOf(at), Err: errors.New(`inside { } or [ ], put a variable in quotes: "${NAME}"`)}
+	for _, slip := range slips {
+		if at := slip.pattern.FindStringIndex(text); at != nil {
+			return &Error{File: path, Line: lineOf(text, at), Err: errors.New(slip.says)}
+		}
 	}
 	e := &Error{File: path, Err: err}
 	if place := syntaxPlace.FindStringSubmatch(err.Error()); place != nil {
