@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/engine"
 	"github.com/weir/weir/internal/catalog"
@@ -32,6 +33,20 @@ func OpenWriter(path string) (*Writer, error) {
 		return nil, err
 	}
 	return &Writer{path: path, turn: make(chan struct{}, 1)}, nil
+}
+
+// Recover undoes a write that was killed half-way, if the file has one. Until
+// then it cannot be read, since a read-only connection may not undo it.
+func Recover(path string) {
+	if _, err := os.Stat(path + "-journal"); err != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if c, err := openConn(path, true); err == nil {
+		_ = c.exec(ctx, "SELECT count(*) FROM sqlite_schema") // if this fails, so will the read, and say why
+		c.close()
+	}
 }
 
 // Close closes the connection, once any transaction has ended.

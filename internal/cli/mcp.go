@@ -14,7 +14,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.format = "table" // standard output is for the protocol alone, so errors go to standard error
-			g, caller, err := a.open(cmd.Context())
+			g, caller, err := a.open(cmd.Context(), recoverFiles)
 			if err != nil {
 				return err
 			}

@@ -108,7 +108,9 @@ func (a *app) backend(ctx context.Context, onQuery func(context.Context, weir.Ev
 			return b, err
 		}
 	}
-	gateway, err := a.gateway(ctx, weir.Options{Config: *config, OnQuery: onQuery})
+	options := weir.Options{Config: *config, OnQuery: onQuery}
+	recoverFiles(&options)
+	gateway, err := a.gateway(ctx, options)
 	if err != nil {
 		closeModel()
 		return b, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir"
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/engine/sqlite"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/format"
 )
@@ -49,7 +50,7 @@ func withMember(request, key, value string) string {
 }
 
 func (a *app) write(ctx context.Context, request json.RawMessage, commit bool) (*weir.WriteResult, error) {
-	g, caller, err := a.open(ctx)
+	g, caller, err := a.open(ctx, recoverFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +68,15 @@ func (a *app) write(ctx context.Context, request json.RawMessage, commit bool) (
 		return nil, err
 	}
 	return &preview.WriteResult, nil
+}
+
+// recoverFiles comes before the gateway of a command that may write.
+func recoverFiles(options *weir.Options) {
+	for _, db := range options.Config.Databases {
+		if sqlite.IsDatabase(db.WriteURL) {
+			sqlite.Recover(db.WriteURL)
+		}
+	}
 }
 
 // openWriter opens each write_url of a gateway's configuration. With none, the writer refuses every write.

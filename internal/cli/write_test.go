@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -90,15 +91,16 @@ func (token withToken) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// A SQLite file has no server to roll back for it, so the process is killed as soon as its journal appears.
+// A SQLite file has no server to roll back for it, so the process is killed once the file itself has been changed.
 func TestAKilledWriteToAFileLeavesAllOrNothing(t *testing.T) {
 	config := saveConfig(t, "databases: {shop: {url: shop.db, write_url: shop.db}}"+writingRoles)
 	path := filepath.Join(filepath.Dir(config), "shop.db")
 	db, _ := sql.Open("sqlite3", path+"?_busy_timeout=60000")
 	defer db.Close()
 	if _, err := db.Exec(`CREATE TABLE orders (id INTEGER PRIMARY KEY, tenant_id int, status text); ` + write.ReceiptsTable + `;
-		CREATE TABLE slow AS SELECT 1e12 AS turns;
+		CREATE TABLE ballast (b); CREATE TABLE slow (turns); INSERT INTO slow VALUES (1e12);
 		CREATE TRIGGER hold BEFORE INSERT ON orders WHEN NEW.status = 'b' BEGIN
+			INSERT INTO ballast SELECT zeroblob(8e6) FROM slow;
 			SELECT count(*) FROM (WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n, slow WHERE i < turns) SELECT i FROM n); END`); err != nil {
 		t.Fatal(err)
 	}
@@ -107,13 +109,15 @@ func TestAKilledWriteToAFileLeavesAllOrNothing(t *testing.T) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(2 * time.Minute); !exists(path + "-journal"); time.Sleep(10 * time.Millisecond) {
+	size := func() int64 { file, _ := os.Stat(path); return file.Size() }
+	for deadline := time.Now().Add(2 * time.Minute); size() < 1e6; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the write never began")
 		}
 	}
 	_, _ = cmd.Process.Kill(), cmd.Wait()
 	count := asSupport(config, "query", "--format", "json", "SELECT count(*) FROM orders")
+	runWeir(t, "", asSupport(config, "write", args[2])...).expect(t, 0, "after", "would create 2 rows")
 	runWeir(t, "", count...).expect(t, 0, "[[0]]", "")
 	if _, err := db.Exec("DELETE FROM slow"); err != nil {
 		t.Fatal(err)
