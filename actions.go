@@ -36,6 +36,8 @@ type ActionOptions struct {
 	Earlier string
 	// Receipts is how many receipts the conversation has had, so that new ids follow theirs.
 	Receipts int
+	// Admit, if set, runs before each query, so that a server can make it wait its turn.
+	Admit func(context.Context) (release func(), err error)
 }
 
 // Actions is one question of one caller in the action language: its handles and
@@ -46,6 +48,7 @@ type Actions struct {
 	caller  Caller
 	handles *action.Handles
 	request model.Request
+	admit   func(context.Context) (func(), error)
 
 	receipts   int
 	queries    []string // that have run, as SQL
@@ -160,7 +163,7 @@ func (s *Actions) query(ctx context.Context, a *action.Action, step *Step) (told
 		s.concluding = true // a small model would repeat itself to the last step
 		return "", core.Errorf(core.InvalidRequest, "this query has already run").Hintf("answer from its result")
 	}
-	if step.Result, err = s.gateway.runAction(ctx, s.caller, a); err != nil {
+	if step.Result, err = s.run(ctx, actionJob(a)); err != nil {
 		return "", err
 	}
 	s.receipts++
@@ -168,11 +171,21 @@ func (s *Actions) query(ctx context.Context, a *action.Action, step *Step) (told
 	return s.handles.Receipt(step.Receipt, a, step.Result), nil
 }
 
-// runAction compiles the action's tree against the caller's view as it is now, like any other query.
-func (g *Gateway) runAction(ctx context.Context, caller Caller, a *action.Action) (*Result, error) {
-	j := job{
+func (s *Actions) run(ctx context.Context, j job) (*Result, error) {
+	if s.admit != nil {
+		release, err := s.admit(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	return s.gateway.collect(ctx, s.caller, j)
+}
+
+// actionJob compiles the action's tree against the caller's view as it is then, like any other query.
+func actionJob(a *action.Action) job {
+	return job{
 		text: a.SQL(), database: a.Database, env: compile.Env{MaxRows: action.MaxPage},
 		compile: func(env compile.Env, _ string) (*compile.Query, error) { return compile.Tree(env, a.Query) },
 	}
-	return g.collect(ctx, caller, j)
 }

@@ -80,7 +80,7 @@ func (g *Gateway) RunAction(ctx context.Context, caller Caller, encoded EncodedA
 	if a.Kind != action.Query {
 		return nil, core.Errorf(core.InvalidRequest, "only a warehouse_query can run outside a question")
 	}
-	result, err := g.runAction(ctx, caller, a)
+	result, err := g.collect(ctx, caller, actionJob(a))
 	if err != nil {
 		return nil, h.Reword(a.Database, core.AsError(err))
 	}

@@ -35,7 +35,7 @@ func (g *Gateway) Actions(ctx context.Context, caller Caller, question string, o
 	if err != nil {
 		return nil, err
 	}
-	s := &Actions{gateway: g, caller: caller, handles: action.New(), receipts: options.Receipts}
+	s := &Actions{gateway: g, caller: caller, handles: action.New(), receipts: options.Receipts, admit: options.Admit}
 	h, topic := s.handles, question+"\n"+options.Earlier
 	today := cmp.Or(options.Now, time.Now())
 	if len(scopes) > 0 {
@@ -188,7 +188,7 @@ func (s *Actions) lookup(ctx context.Context, tables []found, text string, searc
 			whole = whole && l == nil
 			continue
 		}
-		result, err := s.gateway.Query(ctx, s.caller, Request{SQL: l.SQL, Params: l.Params, Database: f.scope.db.name, MaxRows: lookupRows})
+		result, err := s.run(ctx, Request{SQL: l.SQL, Params: l.Params, Database: f.scope.db.name, MaxRows: lookupRows}.job())
 		if whole = whole && err == nil && !result.Truncated; err == nil {
 			values = append(values, l.Values(result)...)
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/weir/weir/internal/catalog"
@@ -29,11 +30,11 @@ func label(name string) string {
 }
 
 // codeWord matches what can only be an identifier: snake_case and camelCase.
-var codeWord = regexp.MustCompile(`[\pL\pN]*(?:_|\p{Ll}\p{Lu})[\pL\pN_]*`)
+var codeWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN]*(?:_|\p{Ll}\p{Lu})[\pL\pN_]*`) })
 
 // Plain puts labels in place of the identifiers of these tables, in an operator's comment or note.
 func (h *Handles) Plain(text string) string {
-	return codeWord.ReplaceAllStringFunc(text, func(name string) string {
+	return codeWord().ReplaceAllStringFunc(text, func(name string) string {
 		for _, r := range h.relations.of {
 			if _, isType := r.View.Type(name); isType || r.View.Has(name) || r.column(name) != nil || r.metric(name) != nil {
 				return label(name)

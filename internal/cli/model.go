@@ -12,16 +12,24 @@ import (
 	"github.com/weir/weir"
 	"github.com/weir/weir/analyst"
 	"github.com/weir/weir/model"
+	"github.com/weir/weir/model/anthropic"
 	"github.com/weir/weir/model/claudecode"
 	"github.com/weir/weir/model/compatible"
+	"github.com/weir/weir/model/gemini"
 	"github.com/weir/weir/model/local"
 	"github.com/weir/weir/model/ollama"
+	"github.com/weir/weir/model/openai"
 )
 
 var providers = map[string]func(context.Context, model.Options, compatible.Constrain) (model.Model, error){
 	"claude-code": plainProvider(claudecode.New),
-	"ollama":      plainProvider(ollama.New),
-	"local":       plainProvider(local.New),
+	"anthropic":   plainProvider(anthropic.New),
+	"openai":      plainProvider(openai.New),
+	"gemini": func(ctx context.Context, o model.Options, _ compatible.Constrain) (model.Model, error) {
+		return gemini.New(ctx, o)
+	},
+	"ollama": plainProvider(ollama.New),
+	"local":  plainProvider(local.New),
 	"compatible": func(_ context.Context, o model.Options, c compatible.Constrain) (model.Model, error) {
 		return compatible.New(o, c)
 	},

@@ -148,6 +148,14 @@ func (f fairReader) Query(ctx context.Context, caller weir.Caller, request weir.
 	return f.Reader.Query(ctx, caller, request)
 }
 
+func (f fairReader) Actions(ctx context.Context, caller weir.Caller, question string, options weir.ActionOptions) (*weir.Actions, error) {
+	options.Admit = func(ctx context.Context) (func(), error) {
+		lane, err := f.limiter.await(ctx, caller.ID)
+		return func() { f.limiter.release(lane) }, err
+	}
+	return f.Reader.Actions(ctx, caller, question, options)
+}
+
 func failedAnswer(err *core.Error) *analyst.Answer {
 	return &analyst.Answer{
 		Status: analyst.Failed, Error: err,
