@@ -53,6 +53,10 @@ func TestToolDefinitionsKeepToEachProvidersRules(t *testing.T) {
 	g := newGateway(t, weir.Options{Engines: map[string]engine.Engine{"shop": openPostgres(t, url), "copy": openPostgres(t, url)}, Config: *must(loadConfig(t,
 		writingPolicy+"apis:\n  billing: {url: 'https://billing.example.com', roles: [analyst], allow: [{path: /v1/invoices}]}"))})
 	tools := newWriter(t, g, url).Tools(tenantOne)
+	// MCP adds about 110 bytes of annotations to each.
+	if size := len(weir.Anthropic.Definitions(tools)) + 110*len(tools); size >= 4000 {
+		t.Errorf("every tool together takes %d bytes", size)
+	}
 	for provider, schemaKey := range map[weir.Provider]string{weir.Anthropic: "input_schema", weir.OpenAI: "parameters", weir.OpenAIResponses: "parameters", weir.Gemini: "parametersJsonSchema"} {
 		var list []any
 		must(0, json.Unmarshal(provider.Definitions(tools), &list))

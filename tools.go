@@ -106,7 +106,7 @@ func readArguments(args json.RawMessage, into any, usage string) error {
 
 var rejectUnknown = jsonv2.RejectUnknownMembers(true)
 
-const queryDescription = `Run one read-only query. Give "sql" or "query". Rows are already limited to what this user may see, so add no tenant filter. Aggregate in the query: long results are cut, and then say "truncated":true. Errors carry a hint; fix and retry.
+const queryDescription = `Run one read-only query. Give "sql" or "query". Rows are already limited to what this user may see, so add no tenant filter. Aggregate in the query: long results are cut, and then say "truncated":true.
 sql: one PostgreSQL SELECT, whatever the database. metric('name') is a listed metric.
 query: the same as JSON, with joins made for you. Example:
 {"from":"orders","select":{"region":{"col":"customer.region"},"n":{"count":true},"revenue":{"sum":"total"}},"where":{"created_at":{"gte":"2025-01-01"}},"groupBy":["region"],"having":{"n":{"gt":5}},"orderBy":{"revenue":"desc"},"take":10,"skip":0}
@@ -118,7 +118,7 @@ func databaseProperty(visible []*database) string {
 		return ""
 	}
 	names, _ := json.Marshal(databaseNames(visible)) // strings cannot fail
-	return `,"database":{"type":"string","description":"The database that has the tables","enum":` + string(names) + `}`
+	return `,"database":{"type":"string","enum":` + string(names) + `}`
 }
 
 func defineQuery(g *Gateway, gr grant) (Tool, bool) {

@@ -13,15 +13,15 @@ import (
 	"github.com/weir/weir/internal/write"
 )
 
-const writeDescription = `Create, update or delete at most %d rows of one table. The user may be asked to approve it; it is done only if the reply says "committed":true. Leave out the columns that say whose a row is: they are filled in. "where" is a JSON query's filter, and is required except in a create. Example:
+const writeDescription = `Change at most %d rows. The user may have to approve: it is done only if the reply says "committed":true. Tenant columns are filled in for you. Update and delete need a filter:
 {"op":"update","from":"orders","data":{"status":"paid"},"where":{"id":7}}
 Allowed: %s`
 
 const writeSchema = `{"type":"object","properties":{"op":{"type":"string","enum":["create","update","delete"]},` +
-	`"from":{"type":"string","description":"The table"},"data":{"type":"object","description":"Columns and their values"},` +
-	`"rows":{"type":"array","items":{"type":"object"},"description":"In place of data, to create several"},"where":{"type":"object"},` +
-	`"preview":{"type":"boolean","description":"Only show what would change"},` +
-	`"idempotency_key":{"type":"string","description":"A unique text; a retry with it is applied once"}%s},"required":["op","from"]}`
+	`"from":{"type":"string"},"data":{"type":"object"},` +
+	`"rows":{"type":"array","items":{"type":"object"},"description":"To create several"},"where":{"type":"object"},` +
+	`"preview":{"type":"boolean","description":"Change nothing"},` +
+	`"idempotency_key":{"type":"string","description":"Makes a retry safe"}%s},"required":["op","from"]}`
 
 // writable says, for the tool's description, what may be written in a view.
 func writable(v *policy.View) string {

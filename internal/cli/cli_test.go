@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -190,5 +192,35 @@ func TestTheBenchmarkShopBySQLAndJSONAndTheInspector(t *testing.T) {
 			t.Fatalf("%v\n%s\n%s", err, out, &stderr)
 		}
 		same("the Inspector", reply.Content[0].Text, want[0])
+	}
+}
+
+// What the query tool's description teaches must run.
+func TestTheToolsExamplesRunOnTheDemo(t *testing.T) {
+	const list = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/list"}
+`
+	in, client := io.Pipe()
+	replies, out := io.Pipe()
+	go Main(t.Context(), []string{"mcp", "--demo"}, in, out, io.Discard)
+	go func() { _, _ = io.WriteString(client, list) }()
+	defer client.Close()
+	var reply struct {
+		Result struct {
+			Tools []struct{ Name, Description string }
+		}
+	}
+	for decoder := json.NewDecoder(replies); reply.Result.Tools == nil; {
+		if err := decoder.Decode(&reply); err != nil {
+			t.Fatal(err)
+		}
+	}
+	description := reply.Result.Tools[len(reply.Result.Tools)-1].Description
+	for _, query := range []string{
+		regexp.MustCompile(`(?m)^\{"from".*`).FindString(description),
+		`{"from":"orders","select":{"m":{"dateTrunc":["created_at","month"]},"a":{"avg":"id"},"c":{"countDistinct":"status"}},"groupBy":["m"],"where":` +
+			regexp.MustCompile(`\{"order_items".*\}`).FindString(description) + `}`,
+	} {
+		runWeir(t, "", "query", "--demo", "--format", "json", query).expect(t, 0, `"rows":[[`, "")
 	}
 }

@@ -99,7 +99,8 @@ func (w *write) settable(name string) *catalog.Column {
 		}
 		panic(err)
 	}
-	c, why := known[i], ""
+	var why string
+	c := known[i]
 	_, forced := w.forced[c.Name]
 	switch {
 	case forced && w.Op == Create:

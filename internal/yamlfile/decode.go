@@ -192,7 +192,7 @@ func (d *decoder) decodeScalar(n *yaml.Node, v reflect.Value) error {
 			v.Set(reflect.ValueOf(plainValue(text)))
 		}
 	case v.Type() == reflect.TypeFor[time.Duration]():
-		text, scale := strings.ReplaceAll(text, " ", ""), time.Duration(1)
+		text, scale := strings.ReplaceAll(text, " ", ""), int64(1)
 		if days, ok := strings.CutSuffix(text, "d"); ok && len(days) <= 5 {
 			text, scale = days+"h", 24
 		}
@@ -200,7 +200,7 @@ func (d *decoder) decodeScalar(n *yaml.Node, v reflect.Value) error {
 		if err != nil {
 			return errors.New("expected a length of time with its unit, such as 15s, 2m or 30d")
 		}
-		v.SetInt(int64(duration * scale))
+		v.SetInt(int64(duration) * scale)
 	case v.CanInt():
 		number, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
 		if err != nil {
