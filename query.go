@@ -144,7 +144,7 @@ func (g *Gateway) prepare(ctx context.Context, caller Caller, j job) (scope, *co
 }
 
 func (j job) compileIn(sc scope) (*compile.Query, error) {
-	j.env.View, j.env.Dialect = sc.view.View, sc.db.engine.Dialect()
+	j.env.View, j.env.Dialect = sc.view.View, sc.db.engine.Dialect().In(sc.schema.timezone)
 	return j.compile(j.env, j.text)
 }
 

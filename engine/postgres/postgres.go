@@ -4,8 +4,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -60,9 +58,8 @@ func (e *Engine) Close() error {
 }
 
 func poolConfig(url, password string) (*pgxpool.Config, error) {
-	if !wellEscaped(url) {
-		return nil, errors.New("the database URL has a character that needs escaping, probably in its password: " +
-			"write @ as %40, / as %2F, ? as %3F, # as %23 and % as %25, or give the password apart from the URL")
+	if err := engine.CheckURL(url); err != nil {
+		return nil, err
 	}
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -89,19 +86,4 @@ func poolConfig(url, password string) (*pgxpool.Config, error) {
 	config.ShouldPing = func(_ context.Context, p pgxpool.ShouldPingParams) bool { return p.IdleDuration > time.Minute }
 	config.PingTimeout = 2 * time.Second
 	return config, nil
-}
-
-var urlShape = regexp.MustCompile(`^\w+://(?:([^@/?#]*)@)?[^@?#]*(?:\?(?:\w+=[^&]*&?)*)?$`)
-
-// wellEscaped keeps a piece of a password from being taken for a host, dialled and named in an error.
-func wellEscaped(address string) bool {
-	if !strings.Contains(address, "://") {
-		return true // keyword=value form
-	}
-	parts := urlShape.FindStringSubmatch(address)
-	if parts == nil {
-		return false
-	}
-	_, err := url.PathUnescape(parts[1])
-	return err == nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weir/weir/engine"
 	"github.com/weir/weir/engine/duckdb"
+	"github.com/weir/weir/engine/mysql"
 	"github.com/weir/weir/engine/postgres"
 	"github.com/weir/weir/engine/sqlite"
 )
@@ -22,6 +23,8 @@ type opener func(ctx context.Context, location, password string) (engine.Engine,
 
 // servers are the engines that a URL names, by its scheme.
 var servers = map[string]opener{
+	"mysql":      server(mysql.Open),
+	"mariadb":    server(mysql.Open),
 	"postgres":   server(postgres.Open),
 	"postgresql": server(postgres.Open),
 }

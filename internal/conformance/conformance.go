@@ -75,6 +75,8 @@ func Run(t *testing.T, target Target) {
 	s := &suite{Target: target, oracle: evaltest.Database{URL: testenv.Postgres(t, fixture)}.Open(t)}
 	s.engine = target.Load(t, s.held(evaltest.Tables(t, s.oracle)))
 	defer func() { _ = s.engine.Close() }()
+	_, err := s.engine.Catalog(t.Context())
+	must(t, err)
 	parts := []struct {
 		name string
 		run  func(t *testing.T)

@@ -71,7 +71,18 @@ type Dialect struct {
 	// lacks. Package rewrite has those that several need.
 	Rewrites []func(q *plan.Query) *core.Error
 
+	// InZone, if set, gives the dialect for a configured time zone, where the forms depend on that. See In.
+	InZone func(zone string) *Dialect
+
 	forms sync.Map // formKey to string
+}
+
+// In is the dialect for statements that run in a time zone.
+func (d *Dialect) In(zone string) *Dialect {
+	if d.InZone == nil {
+		return d
+	}
+	return d.InZone(zone)
 }
 
 // Standard is the form of a function that a database spells as PostgreSQL does.

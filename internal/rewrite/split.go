@@ -77,6 +77,9 @@ func SplitOrder(q *plan.Query) *plan.Rel {
 	return rel
 }
 
+// Nest is a query that selects all of q.
+func Nest(q *plan.Query) *plan.Query { return selectFrom(relOver(q), len(q.Outputs)) }
+
 func relsOf(sources ...*plan.Source) map[*plan.Rel]bool {
 	rels := map[*plan.Rel]bool{}
 	for _, s := range sources {
