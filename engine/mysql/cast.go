@@ -9,11 +9,12 @@ import (
 )
 
 // The servers make what they can of any text, so a cast from it checks the spelling first.
+// In a form, {4} would be an argument.
 const (
 	integerText = `[+-]?[0-9]+`
 	decimalText = `[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?`
 	clockText   = `([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?`
-	momentText  = `[0-9]{4}-(0?[1-9]|1[0-2])-(0?[1-9]|[12][0-9]|3[01])([ T]` + clockText + `)?`
+	momentText  = `[0-9]{4,4}-(0?[1-9]|1[0-2])-(0?[1-9]|[12][0-9]|3[01])([ T]` + clockText + `)?`
 )
 
 func (f flavour) spelled(spelling, state, value string) string {
@@ -44,7 +45,7 @@ func (t target) castForms() map[string]string {
 		"cast(numeric, numeric)": "{0}",
 		"cast(text, numeric)":    t.spelled(decimalText, "22P02", "CAST(TRIM({0}) AS {type})"),
 		"cast(text, text)":       "{0}", "cast(enum, text)": plain, "cast(uuid, text)": plain, "cast(numeric, text)": plain, "cast(date, text)": plain,
-		"cast(text, uuid)": t.spelled("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "22P02", "LOWER(TRIM({0}))"),
+		"cast(text, uuid)": t.spelled("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4,4}){3,3}-[0-9a-fA-F]{12}", "22P02", "LOWER(TRIM({0}))"),
 
 		"cast(timestamp, text)": trimmed("DATE_FORMAT({0}, '%Y-%m-%d %H:%i:%s.%f')"),
 		"cast(time, text)":      trimmed("TIME_FORMAT({0}, '%H:%i:%s.%f')"),
@@ -58,6 +59,9 @@ func (t target) castForms() map[string]string {
 		"cast(time, interval)": pack(sinceMidnight("{0}"), "0", "0"),
 		"cast(json, jsonb)":    "{0}", "cast(jsonb, json)": "{0}",
 		"cast(text, jsonb)": unless("NOT JSON_VALID({0})", "22P02", plain),
+	}
+	if t.zone == "UTC" {
+		forms["cast(timestamptz, text)"] = "CONCAT(" + trimmed("DATE_FORMAT("+t.wall("{0}")+", '%Y-%m-%d %H:%i:%s.%f')") + ", '+00')"
 	}
 	for _, integer := range []string{"smallint", "integer", "bigint"} {
 		forms["cast("+integer+", text)"] = plain
@@ -84,6 +88,9 @@ func (f flavour) chooseCast(e *plan.Expr) (string, *core.Error) {
 		return unless("ABS({0}) >= 9223372036854775807.5", "22003", "CAST(ROUND({0}) AS SIGNED)"), nil
 	case from.IsNumber() && to.IsFloat():
 		return "CAST({0} AS {type})", nil
+	case from.Is(core.Char) && to.Is(core.Text) && e.Args[0].Op == plan.Cast && e.Args[0].Modifiers != nil:
+		e.Args[0].Type = core.Varchar.Type() // its padding goes at once
+		return "RTRIM({0})", nil
 	case from.Is(core.Varchar):
 		e.Args[0] = rewrite.Cast(e.Args[0], core.Text.Type())
 	case to.Is(core.Varchar):

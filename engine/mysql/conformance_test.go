@@ -2,6 +2,7 @@ package mysql_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -21,13 +22,16 @@ var differences = []conformance.Difference{
 	{Text: "Integer arithmetic has 64 bits whatever the type. A decimal has at most 65 digits and 30 places; roots, logarithms and powers of one have 15 digits."},
 	{Text: "A decimal's trailing zeros follow its column or expression, not its value, which shows when a quotient or a `CASE` is cast to text."},
 	{Text: "`TINYINT(1)` is a boolean, and every value but 0 is true. A zero date comes back as it is stored."},
-	{Text: "Years run from 1 to 9999, and a zone's changes of offset are known from 1900 to 2100."},
+	{Text: "Years run from 1 to 9999, and a zone's changes of offset are known until 2100."},
+	{Text: "JSON is the server's: MySQL keeps a fraction as a float, and MariaDB keeps keys in their order and groups by the text.", Cases: `->>: .*2\.50.*`},
+	{Text: "A sort looks at the first 8,192 bytes of a value."},
 	{Text: "`'1 day'` and `'24 hours'` are equal to `=`, but not to `IN`, `DISTINCT` and `GROUP BY`."},
 }
 
 func TestConformance(t *testing.T) {
 	for _, flavour := range testenv.MySQLFlavours {
 		t.Run(flavour, func(t *testing.T) {
+			t.Parallel()
 			var admin *sql.DB
 			target := conformance.Target{
 				Name: flavour,
@@ -98,7 +102,7 @@ func declared(flavour string, c catalog.Column) string {
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal(err, errors.Unwrap(err))
 	}
 }
 

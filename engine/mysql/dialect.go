@@ -58,7 +58,7 @@ func (t target) dialect() *emit.Dialect {
 			NullsLow: true, NoLimit: allRows, PlainCounts: true, Fence: " LIMIT " + allRows, Values: emit.UnitedValues,
 			NestSides: true, NoMaterialized: true, BareCalls: true, PlainFrames: true,
 		},
-		Forms: map[string]string{}, Choosers: map[string]chooser{}, Wrap: read, CallColumn: t.seriesColumn,
+		Forms: map[string]string{}, Choosers: map[string]chooser{}, Wrap: wrap, CallColumn: t.seriesColumn,
 		InZone: func(zone string) *emit.Dialect { return dialectFor(t.maria, zone) },
 	}
 	for _, forms := range []map[string]string{t.basicForms(), t.textForms(), t.timeForms(), intervalForms(), t.jsonForms(), t.castForms()} {
@@ -72,7 +72,8 @@ func (t target) dialect() *emit.Dialect {
 		rewrite.CommonFilters, rewrite.SafeFilters, rewrite.EnumOrder, rewrite.SetsInFrom, rewrite.Quantifiers, rewrite.FullJoin, rewrite.GroupingSets,
 		rewrite.DistinctOn, rewrite.WithTies, rewrite.SetOpsAll, rewrite.OrderedSets, rewrite.RangesByCount(core.Type.IsInteger),
 		rewrite.Exprs(foldPatterns), rewrite.Exprs(foldIntervals), rewrite.TextArguments, rewrite.Definitions(d, definitions),
-		rewrite.Filter, rewrite.GroupKeys, rewrite.NullOrder, rewrite.Exprs(nestLimits), rewrite.Exprs(t.plainWindows), rewrite.Queries(widenAnchors),
+		rewrite.Filter, rewrite.KeysInHaving, rewrite.GroupKeys, rewrite.NullOrder, rewrite.Exprs(nestLimits), rewrite.Exprs(t.plainWindows), rewrite.Queries(widenAnchors),
+		rewrite.SubqueriesBeforeCalls, rewrite.Exprs(bareTexts),
 	}
 	if t.maria {
 		d.Rewrites = append(d.Rewrites, rewrite.NoLateral, rewrite.NoOuterInFrom)
@@ -104,8 +105,10 @@ func (f flavour) typeName(t core.Type, modifiers []int) string {
 func placeholder(sql []byte, _ int, p emit.Param) []byte {
 	name := typeNames[p.Type.Kind]
 	switch name {
-	case "", "CHAR", "JSON": // bare, a text takes the collation of the column beside it, and so its index
+	case "", "CHAR", "JSON": // a cast would keep a text from taking the collation of the column beside it; see wrap
 		return append(sql, '?')
+	case typeNames[core.Time]: // MySQL would read the bare mark as a DATETIME
+		return append(sql, "CAST(CONCAT(?) AS "+name+")"...)
 	case typeNames[core.Numeric]:
 		whole, fraction, _ := strings.Cut(strings.TrimPrefix(p.Text, "-"), ".")
 		if len(whole)+len(fraction) > 65 || len(fraction) > 30 {
@@ -116,8 +119,23 @@ func placeholder(sql []byte, _ int, p emit.Param) []byte {
 	return append(sql, "CAST(? AS "+name+")"...)
 }
 
-// read makes a value of its type of a stored column that is not one.
-func read(e *plan.Expr) string {
+// bareTexts leaves a text as a bare mark where a column beside it says what it is, which keeps the column's index.
+func bareTexts(e *plan.Expr) {
+	compares := e.Op == plan.In || e.Op == plan.Call && e.Func.IsOperator() && e.Func.Compares
+	if compares && e.Args[0].Op == plan.Column && typeNames[e.Args[0].Type.Kind] == "CHAR" {
+		for _, arg := range e.Args {
+			if arg.Op == plan.Value {
+				arg.Type = core.Other.Type()
+			}
+		}
+	}
+}
+
+// wrap says that a text is one, or MySQL may guess that it is a number. It also converts a stored column that is not of its type.
+func wrap(e *plan.Expr) string {
+	if name := typeNames[e.Type.Kind]; e.Op == plan.Value && (name == "CHAR" || name == "JSON") {
+		return "CONCAT({0})"
+	}
 	if e.Op != plan.Column || e.Rel.Table == nil {
 		return ""
 	}
@@ -132,11 +150,16 @@ func read(e *plan.Expr) string {
 	return ""
 }
 
-// nestLimits puts a subquery of IN one level down if it has a LIMIT, which the servers refuse there.
+// nestLimits puts a subquery of IN one level down if it has a LIMIT or a window, which the servers refuse there.
 func nestLimits(e *plan.Expr) {
-	if q := e.Query; e.Op == plan.Any && q != nil && (q.Limit != nil || q.Offset != nil || q.Left != nil) {
+	if q := e.Query; e.Op == plan.Any && q != nil && (q.Limit != nil || q.Offset != nil || q.Left != nil || hasWindow(q)) {
 		e.Query = rewrite.Nest(q)
 	}
+}
+
+func hasWindow(q *plan.Query) (found bool) {
+	q.EachResult(func(e *plan.Expr) { found = found || e.Has((*plan.Expr).IsWindow) })
+	return found
 }
 
 // plainWindows leaves out the frames that a function ignores, and gives MariaDB the order that it insists on.

@@ -43,7 +43,7 @@ var overflow = regexp.MustCompile(`^DOUBLE value is out of range in 'exp\(700(\d
 
 // unless is the form that fails with a SQLSTATE where a condition holds, and is value elsewhere.
 func unless(condition, state, value string) string {
-	return "CASE WHEN " + condition + " THEN IF(EXP(" + strconv.Itoa(7000+slices.Index(raised, state)) + "), NULL, NULL) ELSE " + value + " END"
+	return "CASE WHEN IF(" + condition + ", EXP(" + strconv.Itoa(7000+slices.Index(raised, state)) + "), 0) THEN NULL ELSE " + value + " END"
 }
 
 // number is the server's number for an error, or 0 if the server did not send it.

@@ -16,7 +16,7 @@ sqrt(numeric) := sqrt(a::float8)::numeric
 exp(numeric) := exp(a::float8)::numeric
 ln(numeric) := ln(a::float8)::numeric
 log(numeric) := log(a::float8)::numeric
-log(numeric, numeric) := (ln(b::float8) / ln(a::float8))::numeric
+log(numeric, numeric) := CASE WHEN a + b IS NOT NULL THEN (ln(b::float8) / ln(a::float8))::numeric END
 power(numeric, numeric) := CASE b WHEN 1 THEN a WHEN 2 THEN a * a ELSE power(a::float8, b::float8)::numeric END
 cbrt := sign(a) * power(abs(a), 1::float8 / 3)
 /(real, real) := (a::float8 / b::float8)::real
@@ -34,9 +34,7 @@ func (f flavour) basicForms() map[string]string {
 		"/(real, real)": "", "+(real, real)": "", "-(real, real)": "", "*(real, real)": "",
 
 		// The bit operators give unsigned numbers.
-		"&": "CAST({0} & {1} AS SIGNED)", "|": "CAST({0} | {1} AS SIGNED)", "#": "CAST({0} ^ {1} AS SIGNED)", "~(I)": "(-1 - {0})",
-		"bit_and": "IF(COUNT({0}){over}, CAST(BIT_AND({0}){over} AS SIGNED), NULL)",
-		"bit_or":  "IF(COUNT({0}){over}, CAST(BIT_OR({0}){over} AS SIGNED), NULL)",
+		"&": "CAST({0} & {1} AS SIGNED)", "|": "CAST({0} | {1} AS SIGNED)", "#": "CAST({0} ^ {1} AS SIGNED)", "~(I)": "CAST(~{0} AS SIGNED)",
 
 		"trunc(float8)":           "TRUNCATE({0}, 0)",
 		"sign(float8)":            "CAST(SIGN({0}) AS DOUBLE)",
@@ -84,7 +82,18 @@ func (f flavour) basicChoosers() map[string]chooser {
 			// SEPARATOR takes no parameter, so each value brings its own.
 			return "SUBSTRING(GROUP_CONCAT({distinct}CONCAT({1}, " + f.exact("{0}") + "){order} SEPARATOR ''), CHAR_LENGTH({1}) + 1)", nil
 		},
+		"bit_and": f.bits("BIT_AND"), "bit_or": f.bits("BIT_OR"),
 		"cast": f.chooseCast,
+	}
+}
+
+// bits is NULL over no rows. MariaDB gets these wrong over a moving frame.
+func (f flavour) bits(name string) chooser {
+	return func(e *plan.Expr) (string, *core.Error) {
+		if f.maria && e.IsWindow() {
+			return "", rewrite.Lacks(e.Pos, e.Func.Name+" with OVER")
+		}
+		return "IF(COUNT({0}){over}, CAST(" + name + "({0}){over} AS SIGNED), NULL)", nil
 	}
 }
 

@@ -11,11 +11,14 @@ import (
 	"github.com/weir/weir/internal/rewrite"
 )
 
+// jsonType has the connection's collation, as the words that it is compared with do.
+const jsonType = "CAST(JSON_TYPE({0}) AS CHAR)"
+
 func (f flavour) jsonForms() map[string]string {
 	forms := map[string]string{}
 	for _, prefix := range []string{"json", "jsonb"} {
-		forms[prefix+"_typeof"] = "CASE WHEN JSON_TYPE({0}) IN ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL') THEN 'number' ELSE LOWER(" + f.exact("JSON_TYPE({0})") + ") END"
-		forms[prefix+"_array_length"] = unless("JSON_TYPE({0}) <> 'ARRAY'", "22023", "JSON_LENGTH({0})")
+		forms[prefix+"_typeof"] = "CASE WHEN " + jsonType + " IN ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL') THEN 'number' ELSE LOWER(" + f.exact(jsonType) + ") END"
+		forms[prefix+"_array_length"] = unless(jsonType+" <> 'ARRAY'", "22023", "JSON_LENGTH({0})")
 	}
 	// MariaDB would compare the text.
 	for _, operator := range []string{"=", "<>", "is distinct from"} {
@@ -33,7 +36,7 @@ func (f flavour) jsonChoosers() map[string]chooser {
 				return "", nil
 			}
 			e.Args = append(e.Args, fieldPath(key))
-			return "IF(JSON_TYPE({0}) = 'OBJECT', JSON_CONTAINS_PATH({0}, 'one', {2}), JSON_CONTAINS({0}, JSON_QUOTE({1})))", nil
+			return "IF(" + jsonType + " = 'OBJECT', JSON_CONTAINS_PATH({0}, 'one', {2}), JSON_CONTAINS({0}, JSON_QUOTE({1})))", nil
 		},
 	}
 	for _, prefix := range []string{"json", "jsonb"} {
@@ -66,20 +69,24 @@ func (f flavour) choosePath(asText bool) chooser {
 			}
 			n, err := strconv.Atoi(text)
 			position := rewrite.Value(core.Text, "$["+strconv.Itoa(n)+"]")
-			if n < 0 {
-				position.Text = "$[last-" + strconv.Itoa(-n-1) + "]"
+			if n < 0 { // MariaDB gets $[last] wrong after the first row
+				position = emit.Formed("CONCAT('$[', NULLIF(GREATEST(JSON_LENGTH({0}) + {1}, -1), -1), ']')", position.Type, rewrite.Copy(value), rewrite.Value(core.Int8, strconv.Itoa(n)))
 			}
 			switch {
-			case arrow && step.Type.IsInteger(): // to the servers, any value is also an array of one
-				value = emit.Formed("IF(JSON_TYPE({0}) = 'OBJECT', NULL, JSON_EXTRACT({0}, {1}))", value.Type, value, position)
+			case arrow && step.Type.IsInteger():
+				otherwise := "NULL"
+				if value.Type.Is(core.JSONB) && (n == 0 || n == -1) { // a scalar is also an array of one
+					otherwise = "IF(" + jsonType + " = 'OBJECT', NULL, {0})"
+				}
+				value = emit.Formed("IF("+jsonType+" = 'ARRAY', JSON_EXTRACT({0}, {1}), "+otherwise+")", value.Type, value, position)
 			case err == nil && !arrow:
-				value = emit.Formed("IF(JSON_TYPE({0}) = 'ARRAY', JSON_EXTRACT({0}, {1}), JSON_EXTRACT({0}, {2}))", value.Type, value, position, fieldPath(text))
+				value = emit.Formed("IF("+jsonType+" = 'ARRAY', JSON_EXTRACT({0}, {1}), JSON_EXTRACT({0}, {2}))", value.Type, value, position, fieldPath(text))
 			default:
 				value = emit.Formed("JSON_EXTRACT({0}, {1})", value.Type, value, fieldPath(text))
 			}
 		}
 		if e.Args = []*plan.Expr{value}; asText {
-			return "IF(JSON_TYPE({0}) = 'NULL', NULL, " + f.exact("JSON_UNQUOTE({0})") + ")", nil
+			return "IF(" + jsonType + " = 'NULL', NULL, " + f.exact("JSON_UNQUOTE({0})") + ")", nil
 		}
 		return "{0}", nil
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
+
 	"github.com/weir/weir/engine"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/sqlstate"
@@ -152,40 +154,41 @@ func (s *session) read(ctx context.Context, on querier, st *engine.Statement, yi
 	if !mayWarn.MatchString(st.SQL) {
 		return true, nil
 	}
-	state, err := warning(ctx, on)
+	state, cause, err := warning(ctx, on)
 	switch {
 	case err != nil:
 		return failed(err)
 	case state == timedOut:
 		return true, engine.TimedOut()
 	case state != "":
-		return true, sqlstate.Error(state, errors.New("the server warned of it"))
+		return true, sqlstate.Error(state, cause)
 	}
 	return true, nil
 }
 
 // mayWarn matches the forms that give NULL or a wrong value, and a warning, where PostgreSQL fails.
-var mayWarn = regexp.MustCompile(` / | DIV | % |INTERVAL|CONCAT|REPEAT|PAD\(|REPLACE|RECURSIVE|LOG|LN\(|CAST\([^?N]|REGEXP|JSON`)
+var mayWarn = regexp.MustCompile(`(?i) / | DIV | % |INTERVAL|CONCAT(_WS)?\([^?]|CONCAT\(\?,|REPEAT|PAD\(|REPLACE|RECURSIVE|LOG|LN\(|CAST\([^?N]|REGEXP|JSON`)
 
 // warning is the SQLSTATE of the first warning that means a wrong result, or "".
-func warning(ctx context.Context, on querier) (state string, err error) {
+func warning(ctx context.Context, on querier) (state string, cause *mysql.MySQLError, err error) {
 	rows, err := on.QueryContext(ctx, "SHOW WARNINGS")
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	defer func() { _ = rows.Close() }()
 	for state == "" && rows.Next() {
-		var level, message string
-		var code uint16
-		if err := rows.Scan(&level, &code, &message); err != nil {
-			return "", err
+		cause = &mysql.MySQLError{}
+		if err := rows.Scan(new(string), &cause.Number, &cause.Message); err != nil {
+			return "", nil, err
 		}
-		// A zero date is stored, and may be in a forbidden row.
-		if !strings.Contains(message, "0000-00-00") {
-			state = warnings[code]
+		switch state = warnings[cause.Number]; {
+		case strings.Contains(cause.Message, "0000-00-00"): // a stored zero date, which may be in a forbidden row
+			state = ""
+		case state == "22P02" && strings.Contains(cause.Message, "DECIMAL"): // its spelling was checked, so it is too large
+			state = "22003"
 		}
 	}
-	return state, rows.Err()
+	return state, cause, rows.Err()
 }
 
 // each runs a query of Weir's own, and gives its rows as text. NULL is empty.

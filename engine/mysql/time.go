@@ -58,7 +58,7 @@ func (t target) timeForms() map[string]string {
 		"-(time, time)":             pack("("+sinceMidnight("{0}")+" - "+sinceMidnight("{1}")+")", "0", "0"),
 		"+(time, interval)":         "CAST(" + epoch + " + INTERVAL " + floorMod(sinceMidnight("{0}")+" + "+lengthOf("{1}"), day) + " MICROSECOND AS TIME(6))",
 		"age(timestamp, timestamp)": "(IF({0} < {1}, -1, 1) * " + age("GREATEST({0}, {1})", "LEAST({0}, {1})") + ")",
-		"date_bin": unless(monthsOf("{0}")+" <> 0 OR {0} <= 0", "22023",
+		"date_bin": unless("("+monthsOf("{0}")+" <> 0 OR {0} <= 0) AND DATEDIFF({1}, {2}) IS NOT NULL", "22023",
 			"({1} - INTERVAL "+floorMod(between("{2}", "{1}"), lengthOf("{0}"))+" MICROSECOND)"),
 		"to_timestamp(float8)": "(" + epoch + " + INTERVAL (CAST(FLOOR({0}) AS SIGNED) * 1000000 + CAST(ROUND(({0} - FLOOR({0})) * 1000000) AS SIGNED)) MICROSECOND)",
 		"make_date": "CASE WHEN {0} + {1} + {2} IS NOT NULL THEN " + unless("{0} < 1 OR {1} NOT BETWEEN 1 AND 12 OR {2} NOT BETWEEN 1 AND DAYOFMONTH(LAST_DAY("+firstDay+"))", "22008",
@@ -179,12 +179,12 @@ func (t target) chooseScan(e *plan.Expr, finish func(form string) string) (strin
 		}
 		format, spelling, constant = format+field[0], spelling+field[1], constant && known && piece.Ordinal == ""
 	}
-	if !constant || unknown != "" || !strings.Contains(format, "%Y") {
+	if !constant || unknown != "" {
 		return "", rewrite.Lacks(e.Pos, e.Func.Name+" with this pattern").Hintf("use YYYY, MM, Mon, Month, DD, HH24, MI and SS")
 	}
-	// What the pattern leaves out is 1, so that goes first.
-	e.Args = []*plan.Expr{e.Args[0], rewrite.Value(core.Text, "%m %d "+format), rewrite.Value(core.Text, "^"+spelling+"$")}
-	return unless("NOT "+t.exact("{0}")+" REGEXP {2}", unsupported, finish("CAST(STR_TO_DATE(CONCAT('1 1 ', {0}), {1}) AS DATETIME(6))")), nil
+	// What the pattern leaves out is 1, so that goes first. Only the cast from text notices February 30.
+	e.Args = []*plan.Expr{e.Args[0], rewrite.Value(core.Text, "%Y %m %d "+format), rewrite.Value(core.Text, "^"+spelling+"$")}
+	return unless("NOT "+t.exact("{0}")+" REGEXP {2}", unsupported, finish("CAST(CONCAT(STR_TO_DATE(CONCAT('0001 1 1 ', {0}), {1})) AS DATETIME(6))")), nil
 }
 
 // series gives the forms of generate_series: how many rows it has, and the value of row {rel}.i.

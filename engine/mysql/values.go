@@ -116,6 +116,9 @@ func decodeText(t core.Type, text string, zone *time.Location) any {
 		}
 		return trimFraction(text) // an unsigned one beyond int64
 	case core.Numeric:
+		if trimFraction(text) == "-0" {
+			text = text[1:]
+		}
 		if point := strings.IndexByte(text, '.'); point >= 0 && len(text)-point > 30 { // a quotient
 			return trimFraction(text)
 		}

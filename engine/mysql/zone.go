@@ -15,7 +15,7 @@ import (
 const zoneMark = "/*zone="
 
 // The years whose changes of offset are written out.
-const firstYear, lastYear = 1900, 2100
+const firstYear, lastYear = 1800, 2100
 
 // wall is the form of what the configured zone's clocks show at an instant.
 func (t target) wall(form string) string {

@@ -38,7 +38,8 @@ func newDialect() *emit.Dialect {
 		rewrite.Unordered(func(t core.Type) bool { return t.Array || t.Kind == core.JSONB }),
 		rewrite.CommonFilters, rewrite.SafeFilters, rewrite.SetsInFrom, rewrite.Quantifiers, rewrite.GroupingSets, rewrite.DistinctOn, rewrite.WithTies,
 		rewrite.SetOpsAll, rewrite.OrderedSets, rewrite.RangesByCount(func(t core.Type) bool { return t.IsInteger() || t.IsFloat() }),
-		rewrite.TextArguments, rewrite.Definitions(d, ""), rewrite.FlatArrays, rewrite.Exprs(oneRow), rewrite.Exprs(compareStored), rewrite.Queries(lateral),
+		rewrite.TextArguments, rewrite.Definitions(d, ""), rewrite.FlatArrays, rewrite.Exprs(oneRow), rewrite.Exprs(compareStored), rewrite.Exprs(checkStored),
+		rewrite.Queries(lateral),
 	}
 	return d
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/weir/weir/internal/compute"
 	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/funcs"
+	"github.com/weir/weir/internal/sqlstate"
 )
 
 // callForm is the form of a call into Go. All of Go's scalar functions are one to SQLite,
@@ -42,6 +43,8 @@ func runner(name string, call *compute.Call) func(args []any) any {
 	switch name {
 	case "array":
 		return func(args []any) any { return storeArray(args) }
+	case "fail":
+		return func([]any) any { panic(sqlstate.Error("22P02", nil)) }
 	case "read":
 		return func(args []any) any {
 			if v, ok := read(call.Result.Kind, call.Modifiers, args[0]); ok {

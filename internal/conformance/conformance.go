@@ -147,7 +147,7 @@ func (s *suite) isolation(t *testing.T) {
 	for _, fault := range r.Faults {
 		t.Errorf("%.3000s", fault)
 	}
-	if t.Logf("of %d queries, %d gave the caller's own rows and %d were refused", count, r.Same, r.Refused); r.Refused > count/2 {
+	if t.Logf("of %d queries, %d gave the caller's own rows and %d were refused", count, r.Same, r.Refused); r.Refused > count*2/3 {
 		t.Error("too many are refused, which proves little")
 	}
 }

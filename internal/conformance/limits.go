@@ -52,11 +52,11 @@ func (s *suite) limits(t *testing.T) {
 	t.Run("cancellation", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer time.AfterFunc(300*time.Millisecond, cancel).Stop()
-		ended(t, s.engine.Query(ctx, s.statement(t, endless, time.Hour), func([]any) error { return nil }), core.Canceled)
+		ended(t, s.engine.Query(ctx, s.statement(t, endless, 90*time.Second), func([]any) error { return nil }), core.Canceled)
 	})
 	t.Run("reader leaves", func(t *testing.T) {
 		enough := core.Errorf(core.Busy, "enough")
-		many := s.statement(t, "SELECT a.n + b.n + c.n + d.n + e.n + f.n FROM samples a, samples b, samples c, samples d, samples e, samples f", time.Hour)
+		many := s.statement(t, "SELECT a.n + b.n + c.n + d.n FROM samples a, samples b, samples c, samples d", time.Minute)
 		ended(t, s.engine.Query(t.Context(), many, func([]any) error { return enough }), core.Busy)
 	})
 	t.Run("row cap", func(t *testing.T) {

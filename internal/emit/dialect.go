@@ -103,9 +103,10 @@ func (d *Dialect) Form(e *plan.Expr) string { return d.form(e.Func, e.Args) }
 func (d *Dialect) HasForm(e *plan.Expr) bool {
 	if choose := d.Choosers[e.Func.Name]; choose != nil && e.Text == "" {
 		form, err := choose(e)
-		if e.Text = form; err != nil {
+		if err != nil {
 			return false
 		}
+		e.Text = form
 	}
 	return e.Text != "" || d.Form(e) != ""
 }

@@ -103,6 +103,28 @@ var SetsInFrom = Queries(func(q *plan.Query) {
 	q.From = append(q.From, &plan.Source{Rel: rel})
 })
 
+// SubqueriesBeforeCalls computes the subqueries among a table function's arguments in a table of one row before it.
+var SubqueriesBeforeCalls = Queries(func(q *plan.Query) {
+	q.EachSource(func(s *plan.Source) {
+		if s.Rel == nil || s.Rel.Calls == nil {
+			return
+		}
+		row := relOver(&plan.Query{})
+		replace(s.Rel.Calls[0], func(e *plan.Expr) *plan.Expr {
+			if e.Query == nil {
+				return nil
+			}
+			if OuterColumn(e.Query) != nil {
+				panic(Lacks(e.Pos, "a subquery that reads an outer column, in a table function's arguments,"))
+			}
+			return export(row, new(*e))
+		})
+		if len(row.Columns) > 0 {
+			*s = plan.Source{Join: syntax.InnerJoin, Left: &plan.Source{Rel: row}, Right: &plan.Source{Rel: s.Rel}}
+		}
+	})
+})
+
 // NoLateral refuses a LATERAL subquery that reads the entries before it.
 var NoLateral = Queries(func(q *plan.Query) {
 	q.EachRel(func(rel *plan.Rel) {

@@ -63,6 +63,17 @@ var GroupKeys = Queries(func(q *plan.Query) {
 	}
 })
 
+// KeysInHaving filters a query's groups outside it if HAVING reads a key, which MySQL may not find there.
+var KeysInHaving = Queries(func(q *plan.Query) {
+	found := false
+	if q.Having != nil {
+		q.Having.Walk(func(e *plan.Expr) { found = found || e.Op == plan.Key && slices.Contains(q.Keys, e.Ref) })
+	}
+	if found {
+		SplitGroups(q)
+	}
+})
+
 var keepsNulls = []string{"array_agg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg"}
 
 // Filter writes an aggregate's FILTER as an argument that is NULL where it does not hold.

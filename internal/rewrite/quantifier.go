@@ -73,7 +73,9 @@ func overRows(e *plan.Expr) {
 	var c copier
 	aggregate := func(of func(value *plan.Expr) *plan.Expr) *plan.Expr {
 		q := c.query(e.Query)
-		if !q.IsPlain() || q.Outputs[0].Expr.Op != plan.Column || !relsOf(q.From...)[q.Outputs[0].Expr.Rel] {
+		// An aggregate over only outer columns would belong to the outer query.
+		own := relsOf(q.From...)
+		if !q.IsPlain() || !q.Outputs[0].Expr.Has(func(e *plan.Expr) bool { return e.Op == plan.Column && own[e.Rel] }) {
 			q = selectFrom(relOver(q), 1)
 		}
 		result := of(q.Outputs[0].Expr)

@@ -4,7 +4,8 @@
 //
 //	Unordered, CommonFilters, SafeFilters, EnumOrder, SetsInFrom, Quantifiers, FullJoin, NestedJoins,
 //	GroupingSets, DistinctOn, WithTies, SetOpsAll, OrderedSets, RangesByCount,
-//	TextArguments, Definitions, Filter, GroupKeys, NullOrder, NoLateral, NoOuterInFrom, FlatArrays
+//	TextArguments, Definitions, Filter, KeysInHaving, GroupKeys, NullOrder,
+//	SubqueriesBeforeCalls, NoLateral, NoOuterInFrom, FlatArrays
 //
 // A refusal travels by panic to emit.Print. After scoping nothing reads a Depth, so
 // none is kept up; a rewrite that moves a query keeps its Rels, and so its columns.
