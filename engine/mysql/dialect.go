@@ -21,11 +21,14 @@ type flavour struct {
 	settings  string
 }
 
+// Each turns off an optimisation that the generated queries caught out. MariaDB's can move a
+// filter through a fence, and so onto a forbidden row. MySQL's can read an index in the wrong order.
 func flavourOf(maria bool) flavour {
 	if maria {
-		return flavour{true, "mariadb", "utf8mb4_nopad_bin", "max_recursive_iterations = 4294967295, max_statement_time = 0"}
+		return flavour{true, "mariadb", "utf8mb4_nopad_bin",
+			"max_recursive_iterations = 4294967295, max_statement_time = 0, max_error_count = 1024, optimizer_switch = 'condition_pushdown_for_derived=off'"}
 	}
-	return flavour{false, "mysql", "utf8mb4_0900_bin", "cte_max_recursion_depth = 4294967295, max_execution_time = 0"}
+	return flavour{false, "mysql", "utf8mb4_0900_bin", "cte_max_recursion_depth = 4294967295, max_execution_time = 0, optimizer_switch = 'prefer_ordering_index=off'"}
 }
 
 // target is what a dialect's forms depend on.
@@ -72,11 +75,13 @@ func (t target) dialect() *emit.Dialect {
 		rewrite.CommonFilters, rewrite.SafeFilters, rewrite.EnumOrder, rewrite.SetsInFrom, rewrite.Quantifiers, rewrite.FullJoin, rewrite.GroupingSets,
 		rewrite.DistinctOn, rewrite.WithTies, rewrite.SetOpsAll, rewrite.OrderedSets, rewrite.RangesByCount(core.Type.IsInteger),
 		rewrite.Exprs(foldPatterns), rewrite.Exprs(foldIntervals), rewrite.TextArguments, rewrite.Definitions(d, definitions),
-		rewrite.Filter, rewrite.KeysInHaving, rewrite.GroupKeys, rewrite.NullOrder, rewrite.Exprs(nestLimits), rewrite.Exprs(t.plainWindows), rewrite.Queries(widenAnchors),
+		rewrite.Filter, rewrite.PlainHaving, rewrite.GroupKeys, rewrite.NullOrder, rewrite.Exprs(nestLimits), rewrite.Exprs(t.plainWindows), rewrite.Queries(widenAnchors),
 		rewrite.SubqueriesBeforeCalls, rewrite.Exprs(bareTexts),
 	}
 	if t.maria {
 		d.Rewrites = append(d.Rewrites, rewrite.NoLateral, rewrite.NoOuterInFrom)
+	} else {
+		d.Rewrites = append(d.Rewrites, rewrite.Queries(flatLaterals))
 	}
 	return d
 }
@@ -155,6 +160,15 @@ func nestLimits(e *plan.Expr) {
 	if q := e.Query; e.Op == plan.Any && q != nil && (q.Limit != nil || q.Offset != nil || q.Left != nil || hasWindow(q)) {
 		e.Query = rewrite.Nest(q)
 	}
+}
+
+// flatLaterals refuses an outer column in a subquery in the FROM of a LATERAL one. MySQL would keep its first row's result for all.
+func flatLaterals(q *plan.Query) {
+	q.EachRel(func(rel *plan.Rel) {
+		if rel.Lateral && rel.Query != nil {
+			_ = rewrite.NoOuterInFrom(rel.Query) // it refuses by a panic
+		}
+	})
 }
 
 func hasWindow(q *plan.Query) (found bool) {

@@ -29,7 +29,7 @@ func (f flavour) basicForms() map[string]string {
 		"ANY(query)": "", "ANY(array)": "", "ROWS FROM": "", "ARRAY[...]": "", "ARRAY[]": "", "ARRAY(query)": "",
 		"(a, b)": f.exact("JSON_ARRAY({*})"),
 
-		"is distinct from":      "(NOT {0} <=> {1})",
+		"is distinct from":      "(({0} <=> {1}) = 0)",
 		"/(smallint, smallint)": "({0} DIV {1})", "/(integer, integer)": "({0} DIV {1})", "/(bigint, bigint)": "({0} DIV {1})",
 		"/(real, real)": "", "+(real, real)": "", "-(real, real)": "", "*(real, real)": "",
 

@@ -73,7 +73,7 @@ type session struct {
 // would cut a value or a recursion short, the limit is out of reach, and a warning tells of it.
 const settings = `sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_UNSIGNED_SUBTRACTION,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00',
 	div_precision_increment = 30, group_concat_max_len = 67108864, sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_notes = 0,
-	max_error_count = 1024, autocommit = 1, max_sort_length = 8192, sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 2097152) AS UNSIGNED)`
+	autocommit = 1, max_sort_length = 8192, sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 2097152) AS UNSIGNED)`
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	s := &session{meter: &meter{}}
@@ -103,6 +103,9 @@ func (s *session) prepare(ctx context.Context, readOnly bool) error {
 	}
 	s.id, s.maria = id, strings.Contains(version, "MariaDB")
 	f := flavourOf(s.maria)
+	if !s.maria && !strings.HasPrefix(version, "8.0.") {
+		f.settings = strings.Replace(f.settings, "switch = '", "switch = 'hash_set_operations=off,", 1) // it fails on some EXCEPTs
+	}
 	if _, err = s.ExecContext(ctx, "SET NAMES utf8mb4 COLLATE "+f.collation+", "+settings+", "+f.settings, nil); err == nil && readOnly {
 		_, err = s.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY", nil)
 	}

@@ -63,9 +63,10 @@ var GroupKeys = Queries(func(q *plan.Query) {
 	}
 })
 
-// KeysInHaving filters a query's groups outside it if HAVING reads a key, which MySQL may not find there.
-var KeysInHaving = Queries(func(q *plan.Query) {
-	found := false
+// PlainHaving filters a query's groups outside it unless HAVING only tests aggregates.
+// MySQL may not find a key there, and MariaDB gets a constant wrong.
+var PlainHaving = Queries(func(q *plan.Query) {
+	found := slices.ContainsFunc(q.Having.Conjuncts(), func(e *plan.Expr) bool { return !e.Has((*plan.Expr).IsAggregate) })
 	if q.Having != nil {
 		q.Having.Walk(func(e *plan.Expr) { found = found || e.Op == plan.Key && slices.Contains(q.Keys, e.Ref) })
 	}

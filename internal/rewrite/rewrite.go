@@ -4,7 +4,7 @@
 //
 //	Unordered, CommonFilters, SafeFilters, EnumOrder, SetsInFrom, Quantifiers, FullJoin, NestedJoins,
 //	GroupingSets, DistinctOn, WithTies, SetOpsAll, OrderedSets, RangesByCount,
-//	TextArguments, Definitions, Filter, KeysInHaving, GroupKeys, NullOrder,
+//	TextArguments, Definitions, Filter, PlainHaving, GroupKeys, NullOrder,
 //	SubqueriesBeforeCalls, NoLateral, NoOuterInFrom, FlatArrays
 //
 // A refusal travels by panic to emit.Print. After scoping nothing reads a Depth, so
