@@ -21,14 +21,15 @@ type flavour struct {
 	settings  string
 }
 
-// Each turns off an optimisation that the generated queries caught out. MariaDB's can move a
-// filter through a fence, and so onto a forbidden row. MySQL's can read an index in the wrong order.
+// Each turns off optimisations that the generated queries caught out: a filter that is pushed into
+// a subquery may be lost or may pass a fence, and MySQL may read an index in the wrong order.
 func flavourOf(maria bool) flavour {
 	if maria {
 		return flavour{true, "mariadb", "utf8mb4_nopad_bin",
 			"max_recursive_iterations = 4294967295, max_statement_time = 0, max_error_count = 1024, optimizer_switch = 'condition_pushdown_for_derived=off'"}
 	}
-	return flavour{false, "mysql", "utf8mb4_0900_bin", "cte_max_recursion_depth = 4294967295, max_execution_time = 0, optimizer_switch = 'prefer_ordering_index=off'"}
+	return flavour{false, "mysql", "utf8mb4_0900_bin",
+		"cte_max_recursion_depth = 4294967295, max_execution_time = 0, optimizer_switch = 'derived_condition_pushdown=off,prefer_ordering_index=off'"}
 }
 
 // target is what a dialect's forms depend on.

@@ -179,12 +179,12 @@ func (t target) chooseScan(e *plan.Expr, finish func(form string) string) (strin
 		}
 		format, spelling, constant = format+field[0], spelling+field[1], constant && known && piece.Ordinal == ""
 	}
-	if !constant || unknown != "" {
+	if !constant || unknown != "" || !strings.Contains(format, "%Y") {
 		return "", rewrite.Lacks(e.Pos, e.Func.Name+" with this pattern").Hintf("use YYYY, MM, Mon, Month, DD, HH24, MI and SS")
 	}
 	// What the pattern leaves out is 1, so that goes first. Only the cast from text notices February 30.
-	e.Args = []*plan.Expr{e.Args[0], rewrite.Value(core.Text, "%Y %m %d "+format), rewrite.Value(core.Text, "^"+spelling+"$")}
-	return unless("NOT "+t.exact("{0}")+" REGEXP {2}", unsupported, finish("CAST(CONCAT(STR_TO_DATE(CONCAT('0001 1 1 ', {0}), {1})) AS DATETIME(6))")), nil
+	e.Args = []*plan.Expr{e.Args[0], rewrite.Value(core.Text, "%m %d "+format), rewrite.Value(core.Text, "^"+spelling+"$")}
+	return unless("NOT "+t.exact("{0}")+" REGEXP {2}", unsupported, finish("CAST(CONCAT(STR_TO_DATE(CONCAT('1 1 ', {0}), {1})) AS DATETIME(6))")), nil
 }
 
 // series gives the forms of generate_series: how many rows it has, and the value of row {rel}.i.

@@ -43,7 +43,7 @@ func TestConformance(t *testing.T) {
 			{Text: "Integer arithmetic has 64 bits whatever the type, and past them it goes on as a float. A float's overflow is an infinity, and NaN is NULL."},
 			{Text: "`exp`, `ln`, `log` and fractional powers of decimals have 15 digits."},
 			{Text: "A value that came into a column after its type was settled, and does not fit it, fails when it is selected or computed with, but sorts and compares as SQLite has it."},
-			{Text: "Years run from 1 to 9999."},
+			{Text: "Years run from 1 to 9999, and `to_date` with no year gives year 1, not 1 BC."},
 		},
 	})
 }
