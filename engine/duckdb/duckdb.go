@@ -48,6 +48,8 @@ func start(ctx context.Context, path, memory string, setup func(*conn) error) (*
 	settings := map[string]string{
 		"autoload_known_extensions": "false", "autoinstall_known_extensions": "false", "allow_community_extensions": "false",
 		"allow_persistent_secrets": "false", "memory_limit": memory, "threads": strconv.Itoa(min(runtime.GOMAXPROCS(0), 4)),
+		"disabled_optimizers":           "join_elimination", // it has an internal error on some outer joins
+		"disable_database_invalidation": "true",             // nothing writes, so one query's fault need not end all others
 		// DuckDB makes this folder when a query outgrows memory, and removes it on closing.
 		"temp_directory": filepath.Join(os.TempDir(), "weir-"+rand.Text()), "max_temp_directory_size": "20GB",
 	}
