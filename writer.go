@@ -116,7 +116,7 @@ func (w *Writer) run(ctx context.Context, caller Caller, text json.RawMessage, c
 		}
 		event.Database = sc.db.name
 		limits := w.g.config.Limits
-		env := write.Env{View: sc.view.View, Caller: caller, Dialect: sc.db.engine.Dialect(),
+		env := write.Env{View: sc.view.View, Caller: caller, Dialect: sc.db.engine.Dialect().In(sc.schema.timezone),
 			Timezone: sc.schema.timezone, Timeout: limits.Timeout, MaxRows: limits.MaxWriteRows, MaxBytes: min(limits.MaxBytes, maxRowBytes)}
 		if db := w.databases[sc.db.name]; commit {
 			report, err = db.Commit(ctx, env, request, approved)

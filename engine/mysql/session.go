@@ -29,6 +29,7 @@ func newConnector(url, password string, readOnly bool) (*connector, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.ClientFoundRows = true // an update counts the rows that it finds, changed or not
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
 		if m, ok := ctx.Value(meterKey{}).(*meter); ok && err == nil {

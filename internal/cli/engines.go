@@ -81,6 +81,8 @@ func openWriteEngine(_ context.Context, location, password string) (engine.Write
 	switch location = strings.TrimSpace(location); schemeOf(location) {
 	case "postgres", "postgresql":
 		return postgres.OpenWriter(location, password)
+	case "mysql", "mariadb":
+		return mysql.OpenWriter(location, password)
 	case "":
 		if sqlite.IsDatabase(location) {
 			return sqlite.OpenWriter(location)
