@@ -11,10 +11,12 @@ import (
 	"strings"
 
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/engine/clickhouse"
 	"github.com/weir/weir/engine/duckdb"
 	"github.com/weir/weir/engine/mysql"
 	"github.com/weir/weir/engine/postgres"
 	"github.com/weir/weir/engine/sqlite"
+	"github.com/weir/weir/engine/trino"
 )
 
 // opener opens an engine from a URL or a path, with a password that replaces the URL's.
@@ -27,6 +29,8 @@ var servers = map[string]opener{
 	"mariadb":    server(mysql.Open),
 	"postgres":   server(postgres.Open),
 	"postgresql": server(postgres.Open),
+	"clickhouse": server(clickhouse.Open),
+	"trino":      server(trino.Open),
 }
 
 // files are the engines that a path names. The first that claims a path opens it, or else DuckDB.

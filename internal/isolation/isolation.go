@@ -153,6 +153,8 @@ func (p *Pair) Generate(first uint64, count int) Report {
 		}
 		got, err := p.Run(q)
 		switch {
+		case err != nil && !p.Env.Dialect.Native && strings.Contains(err.Error(), " is not supported on "):
+			r.Refused++ // by the database's planner, which has read no row
 		case err != nil:
 			fault("failed: %v: %v\n%s", err, errors.Unwrap(err), q.SQL)
 		case !slices.Equal(lines(got, q.Types, ordered), lines(want, q.Types, ordered)):
