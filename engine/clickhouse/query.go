@@ -79,6 +79,14 @@ func (e *Engine) Query(ctx context.Context, st *engine.Statement, yield func(row
 	return overhttp.Broken(ctx, err)
 }
 
+func (e *Engine) header() http.Header {
+	header := http.Header{"User-Agent": {"weir"}, "Accept-Encoding": {"identity"}}
+	if e.server.Password == "" {
+		header.Set("X-ClickHouse-User", e.server.User)
+	}
+	return header
+}
+
 func (e *Engine) send(ctx context.Context, st *engine.Statement) (io.ReadCloser, error) {
 	target, err := requestTarget(st)
 	if err != nil {
@@ -89,11 +97,7 @@ func (e *Engine) send(ctx context.Context, st *engine.Statement) (io.ReadCloser,
 		if asks {
 			suffix = "&readonly=1"
 		}
-		header := http.Header{"User-Agent": {"weir"}, "Accept-Encoding": {"identity"}}
-		if e.server.Password == "" {
-			header.Set("X-ClickHouse-User", e.server.User)
-		}
-		response, err := e.server.Do(ctx, http.MethodPost, target+suffix, st.SQL, header)
+		response, err := e.server.Do(ctx, http.MethodPost, target+suffix, st.SQL, e.header())
 		if err != nil {
 			return nil, err
 		}

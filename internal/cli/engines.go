@@ -87,6 +87,8 @@ func openWriteEngine(_ context.Context, location, password string) (engine.Write
 		return postgres.OpenWriter(location, password)
 	case "mysql", "mariadb":
 		return mysql.OpenWriter(location, password)
+	case "clickhouse":
+		return clickhouse.OpenWriter(location, password)
 	case "":
 		if sqlite.IsDatabase(location) {
 			return sqlite.OpenWriter(location)

@@ -98,10 +98,15 @@ func authorities(path string) (*x509.CertPool, error) {
 
 // Do sends a request that only reads, so it is sent again if a kept connection turns out to be dead.
 func (s *Server) Do(ctx context.Context, method, target, body string, header http.Header) (*http.Response, error) {
+	header["Idempotency-Key"] = nil // tells net/http so, and is not sent
+	return s.Once(ctx, method, target, body, header)
+}
+
+// Once is Do for a POST that changes something, and so must never be sent again.
+func (s *Server) Once(ctx context.Context, method, target, body string, header http.Header) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, s.Base+target, strings.NewReader(body))
 	if err == nil {
 		request.Header = header
-		header["Idempotency-Key"] = nil // tells net/http so, and is not sent
 		if s.Password != "" {
 			request.SetBasicAuth(s.User, s.Password)
 		}
