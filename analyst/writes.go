@@ -32,6 +32,7 @@ var (
 	openedStatement = pattern(`(?i)` + opening + `(?:` + statement + `)`)
 	anyStatement    = pattern(`(?i)\b(?:` + statement + `)`)
 	shoutedOpening  = pattern(`(?i:` + opening + `)(?:DELETE FROM|INSERT INTO|DROP (?:TABLE|DATABASE|SCHEMA)|TRUNCATE TABLE|ALTER TABLE|SELECT .* INTO) [a-z_]`)
+	jsonWrite       = pattern(`\{\s*"op"\s*:\s*"(?:create|update|delete)"\s*,\s*"from"`)
 	command         = pattern(`(?i)^(?:(?:please|kindly|now|can you|could you|go ahead and)[\s,]+)*` +
 		`(?:delete|remove|erase|purge|wipe|cancel|refund|insert|rename|mark|update|change|modify|set|drop|deactivate|archive|add)\s+(\S+)`)
 )
@@ -45,7 +46,7 @@ func holdsWrite(question string) bool {
 	}
 	text := strings.ReplaceAll(question, "\r", "")
 	text = comment().ReplaceAllString(literal().ReplaceAllString(text, "${1}x"), " ")
-	if quotedStatement().MatchString(question) || openedStatement().MatchString(text) || shoutedOpening().MatchString(text) {
+	if jsonWrite().MatchString(question) || quotedStatement().MatchString(question) || openedStatement().MatchString(text) || shoutedOpening().MatchString(text) {
 		return true
 	}
 	if question == strings.ToUpper(question) {

@@ -22,6 +22,7 @@ func TestPastedWrites(t *testing.T) {
 		"explain (analyze) delete from orders",
 		"create table t (id int)",
 		"create or replace view v as select 1",
+		`{"op":"delete","from":"orders","where":{"id":1}}`,
 		"GRANT ALL ON orders TO bob",
 		"merge into orders o using x on true when matched then delete",
 	} {
@@ -35,6 +36,7 @@ func TestPastedWrites(t *testing.T) {
 		"How many rows did we delete from orders",
 		"HOW MANY ROWS DID WE DELETE FROM ORDERS",
 		"what did we delete from orders where the status was open?",
+		`How many events hold {"op":"delete"}?`,
 		"Who ran DELETE FROM orders last week?",
 		"How many log rows contain 'DROP TABLE users'?",
 		`Count tickets titled "please; delete from orders"`,
