@@ -149,8 +149,7 @@ func (t *tracer) whole(m mention, isSpan bool) Place {
 	isYear := m.plain && len(m.text) == 4 && m.text >= "1900" && m.text < "2200"
 	isBound := isSpan || m.tone.above || m.tone.below || strings.HasPrefix(m.after, "-day") || strings.HasPrefix(m.after, " or more")
 	for i, table := range slices.Backward(t.Tables) {
-		// One row is what any aggregate gives, so it counts nothing.
-		if m.isCount(table.Count) && table.Count != 1 && (!table.Cut || isBound) || m.isHeadOf(len(table.Rows)) ||
+		if t.counts(m, table) && (!table.Cut || isBound) || m.isHeadOf(len(table.Rows)) ||
 			(m.moments != nil || isYear || isBound) && slices.ContainsFunc(t.literals[i], m.equals) {
 			return Place{Basis: Whole, Table: i}
 		}

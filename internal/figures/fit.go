@@ -24,6 +24,8 @@ var (
 	upward   = pattern(`\b(?:up|rose|risen|grew|grown|growth of|increased?|gain(?:ed)?)(?: by| of)?(?: about)? $|\+$`)
 	share    = pattern(`pct|percent|share|rate|ratio|margin|discount|%`)
 	amount   = pattern(`^(?:total_)?(?:revenue|total|sum|amount|price|cost|sales)$`)
+	ofAmount = pattern(`(?i)\bsum\b|\b(?:avg|min|max)\((?:\w+\.)?(?:revenue|total|amount|price|cost)\)`)
+	divides  = pattern(`(?i)/|\bdiv|\bavg\(\s*(?:case|\()|_rank|cume_dist`)
 	average  = pattern(`avg|average|mean|median`)
 	inPct    = pattern(`pct|percent|%`)
 	times100 = pattern(`\b100(?:\.0*)?(?:::\w+)?\s*\*|\*\s*100\b`)
@@ -93,10 +95,14 @@ func (m mention) mayScale(x fact, power int, query string) bool {
 		return power == 0 && !x.percent || power == -2 && strings.Contains(x.name, "cents")
 	case x.percent:
 		return power == 0
-	case power == 0: // neither a count nor a price of 50 is 50%
-		return !x.integer && !amount().MatchString(x.name) || share().MatchString(x.name) || times100().MatchString(query)
 	}
-	return power == 2 && (!x.integer || share().MatchString(x.name)) && (!inPct().MatchString(x.name) || !times100().MatchString(query))
+	// Neither a count nor a price of 50 is 50%, and adding up makes no share without a division.
+	isAmount := x.integer || amount().MatchString(x.name) || ofAmount().MatchString(query) && !divides().MatchString(query)
+	mayBeShare := !isAmount || share().MatchString(x.name)
+	if power == 0 {
+		return mayBeShare || times100().MatchString(query)
+	}
+	return power == 2 && mayBeShare && (!inPct().MatchString(x.name) || !times100().MatchString(query))
 }
 
 func (m mention) compare(r reading, value *big.Rat, integer bool) fit {
