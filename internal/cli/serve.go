@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir"
 	"github.com/weir/weir/internal/demo"
 	weirserver "github.com/weir/weir/internal/server"
+	"github.com/weir/weir/model"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -104,8 +105,14 @@ func (a *app) backend(ctx context.Context, onQuery func(context.Context, weir.Ev
 	}
 	closeModel := func() {}
 	if config.Model.Provider != "" {
-		if b.Model, closeModel, err = openModel(ctx, config, config.Model); err != nil {
+		m, done, err := openModel(ctx, config, config.Model)
+		switch {
+		case lacksKey(err): // queries and MCP need no model
+			slog.Warn("questions are off", "error", err.Error())
+		case err != nil:
 			return b, err
+		default:
+			b.Model, closeModel = m, done
 		}
 	}
 	options := weir.Options{Config: *config, OnQuery: onQuery}
@@ -125,6 +132,12 @@ func (a *app) backend(ctx context.Context, onQuery func(context.Context, weir.Ev
 		return errors.Join(writer.Close(), gateway.Close())
 	}
 	return b, nil
+}
+
+func lacksKey(err error) bool {
+	usage, _ := errors.AsType[usageError](err)
+	failed, ok := errors.AsType[*model.Error](usage.error)
+	return ok && failed.Kind == model.Unauthorized
 }
 
 func demoChoices(config *weir.Config) *weirserver.Demo {

@@ -197,6 +197,17 @@ func TestSignalsAndTheOperatorsCommands(t *testing.T) {
 	b.query("SELECT DISTINCT note FROM orders").is(200, "of-tenant-3.")
 }
 
+func TestAModelWithoutItsKeyStopsOnlyQuestions(t *testing.T) {
+	f := newFixture(t, team+"model: {provider: anthropic, name: any, url: \"http://127.0.0.1:1\"}\n")
+	p := f.spawn()
+	if !strings.Contains(p.logs.String(), "ANTHROPIC_API_KEY") {
+		t.Errorf("the log does not name the key: %s", p.logs.String())
+	}
+	p.as("ana").query("SELECT DISTINCT note FROM orders").is(200, "of-tenant-1.")
+	p.as("ana").do("POST /v1/ask", object("question", "How many orders?")).is(501, "no_model")
+	f.weir("serve", "--model", "nobody").is(2, "there is no model provider")
+}
+
 // The suite's other scenarios need resources, prompts, logging, or its own fixture tools.
 func TestMCPConformance(t *testing.T) {
 	suite := testenv.Tool(t, "conformance")

@@ -35,7 +35,7 @@ func (s *Server) ask(c *call) error {
 	case !isName(run.Conversation):
 		return core.Errorf(store.NotFound, "there is no such conversation")
 	case c.site.Model == nil:
-		return core.Errorf(noModel, "this server has no model, so it takes queries but no questions").Hintf("the operator can set model, or pass --model")
+		return core.Errorf(noModel, "this server has no model, so it takes queries but no questions").Hintf("the operator can set model or pass --model, and give it its key")
 	}
 	if err := s.audit.Err(); err != nil {
 		return err
