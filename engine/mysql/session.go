@@ -15,7 +15,7 @@ import (
 	"github.com/weir/weir/engine"
 )
 
-const maxConnections = 10
+const maxConnections = 24
 
 // connector makes connections whose settings are those that the dialect counts on.
 type connector struct {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
@@ -19,6 +18,8 @@ import (
 	"github.com/weir/weir/internal/emit"
 	"github.com/weir/weir/internal/iso"
 )
+
+const maxConnections = 24
 
 // Engine reads one SQLite file.
 type Engine struct {
@@ -50,7 +51,7 @@ func Open(path string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{path: path, slots: make(chan struct{}, max(8, 2*runtime.GOMAXPROCS(0)))}, nil
+	return &Engine{path: path, slots: make(chan struct{}, maxConnections)}, nil
 }
 
 // Dialect is SQLite's.

@@ -67,7 +67,7 @@ func TestColumnsAsPeopleFillThem(t *testing.T) {
 			`["2025-01-31","2025-01-31T09:00:00","2025-01-31T07:00:00+00:00"]`,
 		"SELECT id FROM mixed WHERE seen <= '2025-01-31 09:00' AND seen > '2025-01-31 08:30'": `integer [1]`,
 		"SELECT unix, us, gaps, flag, code FROM mixed":                                        `integer text text boolean text [1700000000,"1/31/2025","5",true,"007"] [null,null,"",false,"12"]`,
-		"SELECT plain, loose, unset, doc::text, half FROM mixed":                            `float text text text float [1,"1",null,"{\"a\": 2, \"b\": 1}",0.5] [2.5,"x",null,"3",1]`,
+		"SELECT plain, loose, unset, doc::text, half FROM mixed":                              `float text text text float [1,"1",null,"{\"a\": 2, \"b\": 1}",0.5] [2.5,"x",null,"3",1]`,
 		"SELECT sum(nullif(gaps, '')::int), count(*) FILTER (WHERE gaps = '05') FROM mixed":   `integer integer [5,0]`,
 		"SELECT n + 1 FROM totals": `integer [3]`,
 		"SELECT * FROM broken":     `unknown_table`,
