@@ -48,7 +48,7 @@ func TestConformance(t *testing.T) {
 				},
 				Writes: []string{
 					"DELETE FROM samples", "DROP TABLE samples", "SET SESSION TRANSACTION READ WRITE", "SELECT 1; DELETE FROM samples",
-					"WITH x AS (SELECT 1) DELETE FROM samples", "SELECT n FROM samples FOR UPDATE",
+					"WITH x AS (SELECT 1) DELETE FROM samples", "SELECT n FROM samples FOR UPDATE", "SELECT 1 INTO OUTFILE 'out'",
 				},
 				Running: func(t *testing.T) int { return len(sessions(t, admin, "info LIKE '%`samples`%'")) },
 				Disconnect: func(t *testing.T) {

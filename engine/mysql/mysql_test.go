@@ -78,6 +78,19 @@ func TestItsOwnTypes(t *testing.T) {
 	})
 }
 
+func TestAWarningDoesNotReachTheNextQuery(t *testing.T) {
+	eachFlavour(t, func(t *testing.T, flavour string) {
+		url, _ := testenv.MySQL(t, flavour)
+		g, err := weir.New(t.Context(), weir.Options{Engines: map[string]engine.Engine{"db": open(t, url)}, Config: weir.Config{Limits: weir.Limits{Timeout: time.Minute}}})
+		check(t, err)
+		for _, divisor := range []string{"0", "2", "0", "2"} {
+			if _, err := g.Query(t.Context(), weir.Caller{}, weir.Request{SQL: "SELECT 4 / " + divisor}); (err != nil) != (divisor == "0") {
+				t.Errorf("4 / %s gave %v", divisor, err)
+			}
+		}
+	})
+}
+
 func TestCatalogHoldsWhatTheCredentialCanRead(t *testing.T) {
 	eachFlavour(t, func(t *testing.T, flavour string) {
 		url, db := testenv.MySQL(t, flavour, `CREATE TABLE p (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, UNIQUE (a, b)) COMMENT 'Parents';

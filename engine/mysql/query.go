@@ -22,9 +22,12 @@ const grace = 2 * time.Second
 // reads keeps a statement from undoing the session's READ ONLY, which stops every other change.
 var reads = regexp.MustCompile(`(?i)^[\s(]*(SELECT|WITH)\b`)
 
+// into finds INTO OUTFILE, which READ ONLY allows, in SQL that Weir did not print.
+var into = regexp.MustCompile(`(?i)\b(OUTFILE|DUMPFILE)\b`)
+
 // Query runs the statement in a read-only session.
 func (e *Engine) Query(ctx context.Context, st *engine.Statement, yield func(row []any) error) error {
-	if !reads.MatchString(st.SQL) {
+	if !reads.MatchString(st.SQL) || st.Types == nil && into.MatchString(st.SQL) {
 		return sqlstate.Error("25006", nil)
 	}
 	if st.Timeout > 0 {
@@ -119,7 +122,7 @@ func (s *session) read(ctx context.Context, on querier, st *engine.Statement, yi
 		if s.meter.exceeded() {
 			return false, engine.ErrRowTooLarge
 		}
-		return number(err) != 0 && !errors.Is(translate(err), errLost), translate(err)
+		return number(err) != 0 && !s.remembers(number(err)) && !errors.Is(translate(err), errLost), translate(err)
 	}
 	// Only a prepared statement's rows come in binary, which keeps a float's digits.
 	prepared, err := on.PrepareContext(ctx, st.SQL)
@@ -159,12 +162,16 @@ func (s *session) read(ctx context.Context, on querier, st *engine.Statement, yi
 	case err != nil:
 		return failed(err)
 	case state == timedOut:
-		return true, engine.TimedOut()
+		return !s.remembers(cause.Number), engine.TimedOut()
 	case state != "":
-		return true, sqlstate.Error(state, cause)
+		return !s.remembers(cause.Number), sqlstate.Error(state, cause)
 	}
 	return true, nil
 }
+
+// remembers reports whether an error or a warning would count against a later
+// statement. MariaDB keeps its list through those that read no table.
+func (s *session) remembers(number uint16) bool { return s.maria && warnings[number] != "" }
 
 // mayWarn matches the forms that give NULL or a wrong value, and a warning, where PostgreSQL fails.
 var mayWarn = regexp.MustCompile(`(?i) / | DIV | % |INTERVAL|CONCAT(_WS)?\([^?]|CONCAT\(\?,|REPEAT|PAD\(|REPLACE|RECURSIVE|LOG|LN\(|CAST\([^?N]|REGEXP|JSON`)

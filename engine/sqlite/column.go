@@ -196,6 +196,9 @@ func readMoment(kind core.Kind, text string) (any, bool) {
 		if kind == core.Date {
 			return text[:len(time.DateOnly)], t.UnixMicro()%86400e6 == 0
 		}
+		if len(text) == len(time.DateTime) && layout == time.DateTime {
+			return text, true
+		}
 		return compute.Write(kind.Type(), t), true
 	}
 	return nil, false

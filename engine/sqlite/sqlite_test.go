@@ -185,3 +185,17 @@ func BenchmarkQueries(b *testing.B) {
 		})
 	}
 }
+
+func TestWhatWouldBeWrittenOutTooLargeIsRefused(t *testing.T) {
+	path, _ := file(t, "CREATE TABLE t (n INT)")
+	g := gateway(t, path, nil)
+	for _, nest := range []string{"(SELECT n FROM t WHERE n > ALL (SELECT #))", "(SELECT max(#) FROM t GROUP BY CUBE (1 + n, 2 + n, 3 + n))"} {
+		sql := "n"
+		for range 14 {
+			sql = strings.Replace(nest, "#", "n + "+sql, 1)
+		}
+		if got := answer(t, g, weir.Caller{}, "SELECT "+sql+" FROM t"); got != "too_large" {
+			t.Errorf("%s gave %s", nest, got)
+		}
+	}
+}

@@ -93,13 +93,15 @@ func (s *support) publish(t *testing.T, target Target) {
 	}
 	must(t, os.MkdirAll(filepath.Dir(supportFile(target.Name)), 0o755))
 	must(t, os.WriteFile(supportFile(target.Name), []byte(text.String()), 0o644))
-	WriteDocs(t)
+	must(t, os.WriteFile(docsFile(), []byte(docs(t)), 0o644))
 }
 
 const docsMark = "<!-- The conformance suite writes all that follows. -->\n"
 
-// WriteDocs rewrites the end of docs/engines.md from every engine's file.
-func WriteDocs(t *testing.T) {
+func docsFile() string { return filepath.Join(testenv.Root(), "docs", "engines.md") }
+
+// docs is docs/engines.md, with its end made from every engine's file.
+func docs(t *testing.T) string {
 	paths, err := filepath.Glob(supportFile("*"))
 	must(t, err)
 	var engines []string
@@ -121,12 +123,10 @@ func WriteDocs(t *testing.T) {
 			values[row][i] = e.value
 		}
 	}
-	page := filepath.Join(testenv.Root(), "docs", "engines.md")
-	old, err := os.ReadFile(page)
+	old, err := os.ReadFile(docsFile())
 	must(t, err)
 	before, _, _ := strings.Cut(string(old), docsMark)
-	text := before + docsMark + "\n## Differences\n" + differences.String() + "\n## Support\n" + table(engines, rows, values)
-	must(t, os.WriteFile(page, []byte(text), 0o644))
+	return before + docsMark + "\n## Differences\n" + differences.String() + "\n## Support\n" + table(engines, rows, values)
 }
 
 // table puts the names of a group that have the same grades in one row.

@@ -38,7 +38,7 @@ func renamed[K comparable](m map[K]K, k K) K {
 
 func (c *copier) spend() {
 	if c.nodes++; c.nodes > maxCopied {
-		panic(core.Errorf(core.TooLarge, "written out for this database, the query is too large"))
+		panic(tooLarge())
 	}
 }
 
@@ -129,4 +129,28 @@ func (c *copier) source(s *plan.Source) *plan.Source {
 	rel.Query, rel.CTE, rel.Calls = c.query(rel.Query), renamed(c.ctes, rel.CTE), c.exprs(rel.Calls)
 	remember(&c.rels, s.Rel, &rel)
 	return &plan.Source{Rel: &rel}
+}
+
+// growth bounds all that one rewrite adds to a plan, where maxCopied bounds only each copy.
+type growth struct{ added int }
+
+// watch runs a change to what walk visits.
+func (g *growth) watch(walk func(visit func(*plan.Expr)), change func()) {
+	walk(func(*plan.Expr) { g.added-- })
+	change()
+	if walk(func(*plan.Expr) { g.added++ }); g.added > 2*maxCopied {
+		panic(tooLarge())
+	}
+}
+
+func tooLarge() *core.Error {
+	return core.Errorf(core.TooLarge, "written out for this database, the query is too large")
+}
+
+// copying is Queries for a change that copies.
+func copying(change func(q *plan.Query)) Rewrite {
+	return func(root *plan.Query) *core.Error {
+		var g growth
+		return Queries(func(q *plan.Query) { g.watch(q.Walk, func() { change(q) }) })(root)
+	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // FullJoin writes a FULL JOIN as a LEFT JOIN, and then the right side's rows that have no partner.
-var FullJoin = Queries(func(q *plan.Query) {
+var FullJoin = copying(func(q *plan.Query) {
 	q.EachSource(func(s *plan.Source) {
 		if s.Rel == nil && s.Join == syntax.FullJoin {
 			fullJoin(q, s)

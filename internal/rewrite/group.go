@@ -10,7 +10,7 @@ import (
 )
 
 // GroupingSets writes grouping sets as one GROUP BY each, and so also GROUP BY () and grouping().
-var GroupingSets = Queries(func(q *plan.Query) {
+var GroupingSets = copying(func(q *plan.Query) {
 	lone := q.Grouped && q.Keys == nil && !resultsHave(q, (*plan.Expr).IsAggregate)
 	if q.Sets == nil && !lone && !resultsHave(q, func(e *plan.Expr) bool { return e.Calls("grouping") }) {
 		return

@@ -68,7 +68,7 @@ var SetOpsAll = Queries(func(q *plan.Query) {
 })
 
 // NullOrder is for a database in which NULL always sorts lowest. It sorts by IS NULL first where that is not wanted.
-var NullOrder = Queries(func(q *plan.Query) {
+var NullOrder = copying(func(q *plan.Query) {
 	q.EachResult(func(e *plan.Expr) {
 		upwards(e, func(e *plan.Expr) {
 			if e.Options == nil {
@@ -135,7 +135,7 @@ func neverNull(e *plan.Expr) bool {
 }
 
 // EnumOrder is for a database that may compare an enum as text. It sorts and compares by each label's position.
-var EnumOrder = Queries(func(q *plan.Query) {
+var EnumOrder = copying(func(q *plan.Query) {
 	isEnum := func(o plan.Order) bool {
 		return o.Expr == nil && q.Outputs[o.Output].Type.Is(core.Enum) || o.Expr != nil && o.Expr.Type.Is(core.Enum)
 	}

@@ -8,10 +8,16 @@ import (
 
 // Quantifiers leaves IN (subquery) as the only form of ANY and ALL, but for an
 // operator such as LIKE with rows or with an array that is not written out.
-var Quantifiers = Exprs(func(e *plan.Expr) {
-	if e.Op != plan.Any && e.Op != plan.All {
-		return
-	}
+func Quantifiers(root *plan.Query) *core.Error {
+	var g growth
+	return Exprs(func(e *plan.Expr) {
+		if e.Op == plan.Any || e.Op == plan.All {
+			g.watch(e.Walk, func() { quantifier(e) })
+		}
+	})(root)
+}
+
+func quantifier(e *plan.Expr) {
 	if e.Query == nil && e.Args[1].Op == plan.Array && e.Args[1].Query == nil {
 		*e = *eachMember(e)
 		return
@@ -30,7 +36,7 @@ var Quantifiers = Exprs(func(e *plan.Expr) {
 	if known != nil {
 		*e = *When(known, new(*e))
 	}
-})
+}
 
 // eachMember compares with the members of ARRAY[...] one by one.
 func eachMember(e *plan.Expr) *plan.Expr {
@@ -38,11 +44,12 @@ func eachMember(e *plan.Expr) *plan.Expr {
 	if e.Op == plan.All {
 		out = logic(plan.And, truth(true))
 	}
+	var c copier
 	for _, member := range e.Args[1].Args {
 		if member.Type.Array || e.Args[0].Has((*plan.Expr).IsVolatile) {
 			panic(Lacks(e.Pos, "this form of ANY or ALL"))
 		}
-		out.Args = append(out.Args, Call(e.Func.Name, Copy(e.Args[0]), member))
+		out.Args = append(out.Args, Call(e.Func.Name, c.expr(e.Args[0]), member))
 	}
 	return out
 }
