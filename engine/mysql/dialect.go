@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/emit"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/rewrite"
+	"github.com/weir/weir/internal/syntax"
 )
 
 // flavour is how MySQL and MariaDB differ.
@@ -82,7 +83,7 @@ func (t target) dialect() *emit.Dialect {
 	if t.maria {
 		d.Rewrites = append(d.Rewrites, rewrite.NoLateral, rewrite.NoOuterInFrom)
 	} else {
-		d.Rewrites = append(d.Rewrites, rewrite.Queries(flatLaterals))
+		d.Rewrites = append(d.Rewrites, rewrite.Queries(flatLaterals), rewrite.Queries(fenceExcepts))
 	}
 	return d
 }
@@ -168,6 +169,16 @@ func flatLaterals(q *plan.Query) {
 	q.EachRel(func(rel *plan.Rel) {
 		if rel.Lateral && rel.Query != nil {
 			_ = rewrite.NoOuterInFrom(rel.Query) // it refuses by a panic
+		}
+	})
+}
+
+// fenceExcepts copies an EXCEPT's rows before they are joined. Where it expects one row, MySQL finds none in an outer join.
+func fenceExcepts(q *plan.Query) {
+	q.EachRel(func(rel *plan.Rel) {
+		if body := rel.Body(); body != nil && body.SetOp == syntax.Except {
+			*body = *rewrite.Nest(new(*body))
+			body.Fenced = true
 		}
 	})
 }

@@ -65,15 +65,17 @@ func TestItsOwnTypes(t *testing.T) {
 				doc JSON, size ENUM('s', 'it''s', 'm'), price DECIMAL(6,2), name VARCHAR(9), at TIMESTAMP NULL);
 			INSERT INTO Odd VALUES (18446744073709551615, 1, 257, 2, 2024, 'a,b', 7, '0000-00-00', '{"a": "tea"}', 'it''s', 0.10, 'Éa', '2025-07-01 10:00')`)
 		answers(t, url, weir.Config{Timezone: "Europe/Berlin"}, weir.Caller{}, map[string]string{
-			"SELECT huge, one, bits, tiny, y, tags, z::text, zero FROM odd":   `integer boolean integer boolean integer text text timestamp ["18446744073709551615",true,257,true,2024,"a,b","7","0000-00-00T00:00:00"]`,
-			"SELECT doc ->> 'a', size, size < 'm', z - 8, ~huge FROM odd":     `text text boolean integer integer ["tea","it's",true,-1,0]`,
-			"SELECT price + 0.20, round(1 / 3.0, 12), 7 / 2 FROM odd":         `decimal decimal integer ["0.30","0.333333333333",3]`,
-			"SELECT name LIKE 'é%', name ILIKE 'é%', name || 1 FROM odd":      `boolean boolean text [false,true,"Éa1"]`,
-			"SELECT at, at::timestamp FROM odd WHERE at = '2025-07-01 12:00'": `timestamptz timestamp ["2025-07-01T12:00:00+02:00","2025-07-01T12:00:00"]`,
-			"SELECT count(*) FROM odd WHERE huge = 18446744073709551615":      `integer [1]`,
-			"SELECT 1 / (z - 7) FROM odd":                                     `data_error`,
-			"SELECT name::int FROM odd":                                       `data_error`,
-			"SELECT length(repeat(name, 1000000000)) FROM odd":                `too_large`,
+			"SELECT huge, one, bits, tiny, y, tags, z::text, zero FROM odd":                                                                         `integer boolean integer boolean integer text text timestamp ["18446744073709551615",true,257,true,2024,"a,b","7","0000-00-00T00:00:00"]`,
+			"SELECT doc ->> 'a', size, size < 'm', z - 8, ~huge FROM odd":                                                                           `text text boolean integer integer ["tea","it's",true,-1,0]`,
+			"SELECT price + 0.20, round(1 / 3.0, 12), 7 / 2 FROM odd":                                                                               `decimal decimal integer ["0.30","0.333333333333",3]`,
+			"SELECT name LIKE 'é%', name ILIKE 'é%', name || 1 FROM odd":                                                                            `boolean boolean text [false,true,"Éa1"]`,
+			"SELECT at, at::timestamp FROM odd WHERE at = '2025-07-01 12:00'":                                                                       `timestamptz timestamp ["2025-07-01T12:00:00+02:00","2025-07-01T12:00:00"]`,
+			"SELECT count(*) FROM odd WHERE huge = 18446744073709551615":                                                                            `integer [1]`,
+			"SELECT 1 / (z - 7) FROM odd":                                                                                                           `data_error`,
+			"SELECT count(c) FROM (SELECT z FROM odd UNION ALL SELECT 8) o LEFT JOIN (SELECT '7' AS c EXCEPT SELECT name FROM odd) e ON c::int = z": `integer [1]`,
+
+			"SELECT name::int FROM odd":                        `data_error`,
+			"SELECT length(repeat(name, 1000000000)) FROM odd": `too_large`,
 		})
 	})
 }
