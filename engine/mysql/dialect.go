@@ -2,8 +2,6 @@ package mysql
 
 import (
 	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/weir/weir/internal/emit"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/rewrite"
-	"github.com/weir/weir/internal/syntax"
 )
 
 // flavour is how MySQL and MariaDB differ.
@@ -78,7 +75,7 @@ func (t target) dialect() *emit.Dialect {
 		rewrite.DistinctOn, rewrite.WithTies, rewrite.SetOpsAll, rewrite.OrderedSets, rewrite.RangesByCount(core.Type.IsInteger),
 		rewrite.Exprs(foldPatterns), rewrite.Exprs(foldIntervals), rewrite.TextArguments, rewrite.Definitions(d, definitions),
 		rewrite.Filter, rewrite.PlainHaving, rewrite.GroupKeys, rewrite.NullOrder, rewrite.Exprs(nestLimits), rewrite.Exprs(t.plainWindows), rewrite.Queries(widenAnchors),
-		rewrite.SubqueriesBeforeCalls, rewrite.Exprs(bareTexts),
+		rewrite.SubqueriesBeforeCalls, rewrite.Exprs(bareTexts), rewrite.Queries(fenceConstants),
 	}
 	if t.maria {
 		d.Rewrites = append(d.Rewrites, rewrite.NoLateral, rewrite.NoOuterInFrom)
@@ -126,18 +123,6 @@ func placeholder(sql []byte, _ int, p emit.Param) []byte {
 	return append(sql, "CAST(? AS "+name+")"...)
 }
 
-// bareTexts leaves a text as a bare mark where a column beside it says what it is, which keeps the column's index.
-func bareTexts(e *plan.Expr) {
-	compares := e.Op == plan.In || e.Op == plan.Call && e.Func.IsOperator() && e.Func.Compares
-	if compares && e.Args[0].Op == plan.Column && typeNames[e.Args[0].Type.Kind] == "CHAR" {
-		for _, arg := range e.Args {
-			if arg.Op == plan.Value {
-				arg.Type = core.Other.Type()
-			}
-		}
-	}
-}
-
 // wrap says that a text is one, or MySQL may guess that it is a number. It also converts a stored column that is not of its type.
 func wrap(e *plan.Expr) string {
 	if name := typeNames[e.Type.Kind]; e.Op == plan.Value && (name == "CHAR" || name == "JSON") {
@@ -155,66 +140,4 @@ func wrap(e *plan.Expr) string {
 		return "CAST({0} AS CHAR)"
 	}
 	return ""
-}
-
-// nestLimits puts a subquery of IN one level down if it has a LIMIT or a window, which the servers refuse there.
-func nestLimits(e *plan.Expr) {
-	if q := e.Query; e.Op == plan.Any && q != nil && (q.Limit != nil || q.Offset != nil || q.Left != nil || hasWindow(q)) {
-		e.Query = rewrite.Nest(q)
-	}
-}
-
-// flatLaterals refuses an outer column in a subquery in the FROM of a LATERAL one. MySQL would keep its first row's result for all.
-func flatLaterals(q *plan.Query) {
-	q.EachRel(func(rel *plan.Rel) {
-		if rel.Lateral && rel.Query != nil {
-			_ = rewrite.NoOuterInFrom(rel.Query) // it refuses by a panic
-		}
-	})
-}
-
-// fenceExcepts copies an EXCEPT's rows before they are joined. Where it expects one row, MySQL finds none in an outer join.
-func fenceExcepts(q *plan.Query) {
-	q.EachRel(func(rel *plan.Rel) {
-		if body := rel.Body(); body != nil && body.SetOp == syntax.Except {
-			*body = *rewrite.Nest(new(*body))
-			body.Fenced = true
-		}
-	})
-}
-
-func hasWindow(q *plan.Query) (found bool) {
-	q.EachResult(func(e *plan.Expr) { found = found || e.Has((*plan.Expr).IsWindow) })
-	return found
-}
-
-// plainWindows leaves out the frames that a function ignores, and gives MariaDB the order that it insists on.
-func (f flavour) plainWindows(e *plan.Expr) {
-	if !e.IsWindow() || !slices.Contains([]string{"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead"}, e.Func.Name) {
-		return
-	}
-	w := e.Options.Over
-	if w.Frame, w.StartOffset, w.EndOffset = nil, nil, nil; f.maria && w.OrderBy == nil {
-		w.OrderBy = []plan.Order{{Expr: emit.Formed("NULL", core.Int4.Type())}}
-	}
-}
-
-// widenAnchors gives the first rows of a recursive CTE room for the later ones, since they alone settle its columns' sizes.
-func widenAnchors(q *plan.Query) {
-	for _, cte := range q.With {
-		if !cte.Recursive || !cte.Used {
-			continue
-		}
-		cte.Query.Left = rewrite.Nest(cte.Query.Left)
-		for i, out := range cte.Query.Left.Outputs {
-			form := "CAST({0} AS {type})"
-			switch {
-			case out.Type.IsText():
-				form = "CAST({0} AS CHAR(" + strconv.Itoa(max(12_000/len(cte.Query.Outputs), 600)) + "))"
-			case out.Type.IsInteger():
-				form = "CAST({0} AS DECIMAL(20, 0))"
-			}
-			cte.Query.Left.Outputs[i].Expr = emit.Formed(form, out.Type, out.Expr)
-		}
-	}
 }

@@ -74,6 +74,8 @@ func TestItsOwnTypes(t *testing.T) {
 			"SELECT 1 / (z - 7) FROM odd":                                                                                                           `data_error`,
 			"SELECT count(c) FROM (SELECT z FROM odd UNION ALL SELECT 8) o LEFT JOIN (SELECT '7' AS c EXCEPT SELECT name FROM odd) e ON c::int = z": `integer [1]`,
 
+			"SELECT min(k + interval '1 day') FROM odd a LEFT JOIN (SELECT b.z + 1 AS z, timestamp '2025-01-12' AS k FROM odd b LEFT JOIN odd c USING (y)) e USING (z)": `timestamp [null]`,
+
 			"SELECT name::int FROM odd":                        `data_error`,
 			"SELECT length(repeat(name, 1000000000)) FROM odd": `too_large`,
 		})
