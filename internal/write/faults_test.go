@@ -1,6 +1,7 @@
 package write_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -10,40 +11,43 @@ import (
 	"testing"
 )
 
-// cutter passes messages to a test's own server. It delivers the one that uses up
-// its allowance, but then drops the connection, and every later one, with no reply.
-func cutter(t *testing.T, target string, allowance *atomic.Int32) string {
+// cut drops a connection at each message that holds some text, before or after the server gets that message.
+type cut struct {
+	at        string
+	delivered bool
+}
+
+// cutter passes messages to a test's own server, but for the present cut.
+func cutter(t *testing.T, target string, present *atomic.Pointer[cut]) string {
 	u := must(url.Parse(target))
 	server, listener := u.Host, must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				defer client.Close()
-				upstream := must(net.Dial("tcp", server))
-				defer upstream.Close()
-				go func() { _, _ = io.Copy(client, upstream) }()
-				for buf := make([]byte, 1<<16); ; {
-					n, err := client.Read(buf)
-					if err != nil {
-						return
-					}
-					left := allowance.Add(-1)
-					if left <= 0 {
-						_ = client.Close()
-					}
-					if left >= 0 {
-						_, _ = upstream.Write(buf[:n])
-					}
+	relay := func(client net.Conn) {
+		defer client.Close()
+		upstream, err := net.Dial("tcp", server)
+		if err != nil {
+			return
+		}
+		defer upstream.Close()
+		go func() { _, _ = io.Copy(client, upstream) }()
+		for buf := make([]byte, 1<<16); ; {
+			n, err := client.Read(buf)
+			if c := present.Load(); err != nil || c != nil && bytes.Contains(buf[:n], []byte(c.at)) {
+				if _ = client.Close(); err != nil || !c.delivered {
+					return
 				}
-			}()
+			}
+			_, _ = upstream.Write(buf[:n])
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client)
 		}
 	}()
-	u.Host = listener.Addr().String()
+	if u.Host = listener.Addr().String(); u.Scheme == "mysql" {
+		u.RawQuery = "tls=false"
+	}
 	return u.String()
 }
 
@@ -52,28 +56,21 @@ func TestACutConnectionLeavesAllOrNothing(t *testing.T) {
 		if !strings.Contains(s.url, "://") {
 			return // a file has no connection; the command's tests kill the process
 		}
-		var allowance atomic.Int32
-		w, unknown := s.writerAt(cutter(t, s.url, &allowance)), 0
-		for cut := int32(1); ; cut++ {
-			allowance.Store(1 << 30)
-			s.has(reply(w.Commit(t.Context(), tenant(1), []byte(withKey(fmt.Sprint("warm ", cut), create("orders", "{}"))))), `"committed":true`)
-			request := withKey(fmt.Sprint(cut), create("orders", fmt.Sprintf(`[{"note":"%d"},{"note":"%[1]d","customer_id":1}]`, cut)))
-			count := fmt.Sprintf("SELECT count(*) FROM orders WHERE note = '%d'", cut)
-			allowance.Store(cut)
+		var present atomic.Pointer[cut]
+		w := s.writerAt(cutter(t, s.url, &present))
+		s.has(reply(w.Commit(t.Context(), tenant(1), []byte(withKey("first", create("orders", "{}"))))), `"committed":true`)
+		for i, c := range []cut{{"row one", false}, {"row one", true}, {"row two", false}, {"row two", true}, {"COMMIT", false}, {"COMMIT", true}} {
+			request := withKey(fmt.Sprint(i), create("orders", fmt.Sprintf(`[{"note":"row one","total":%d},{"note":"row two","total":%[1]d,"customer_id":1}]`, 100+i)))
+			count := fmt.Sprint("SELECT count(*) FROM orders WHERE total = ", 100+i)
+			present.Store(&c)
 			got := reply(w.Commit(t.Context(), tenant(1), []byte(request)))
-			switch rows := s.rows(count); {
-			case strings.Contains(got, "outcome_unknown") && (rows == "[[0]]" || rows == "[[2]]"):
-				unknown++
-			case rows != map[bool]string{true: "[[2]]", false: "[[0]]"}[strings.Contains(got, `"committed":true`)]:
-				t.Fatalf("cut at message %d: %s, with rows %s", cut, got, rows)
+			present.Store(nil)
+			if rows := s.rows(count); rows != "[[0]]" && (rows != "[[2]]" || c != cut{"COMMIT", true}) {
+				t.Errorf("%v left %s rows", c, rows)
 			}
-			s.has(s.commit(tenant(1), request), `"affected":2,"committed":true`)
-			if s.has(s.rows(count), "[[2]]"); strings.Contains(got, `"committed":true`) || t.Failed() {
-				break
-			}
-		}
-		if unknown == 0 {
-			t.Error("no cut fell on the commit")
+			s.has(got, map[bool]string{true: "outcome_unknown", false: "unavailable"}[c.at == "COMMIT"])
+			s.has(reply(w.Commit(t.Context(), tenant(1), []byte(request))), `"affected":2,"committed":true`)
+			s.has(s.rows(count), "[[2]]")
 		}
 	})
 }
