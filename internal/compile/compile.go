@@ -42,6 +42,11 @@ type Query struct {
 
 // SQL compiles one SELECT. Its errors, like those of JSON and Tree, are *core.Error.
 func SQL(env Env, text string) (*Query, error) {
+	var q *Query
+	sqlquery.Reuse(text, func(tree *syntax.Query) { q, _ = Tree(env, tree) })
+	if q != nil && q.Warnings == nil { // an error or a warning needs this text's own places
+		return q, nil
+	}
 	tree, err := sqlquery.Read(text)
 	return located(env, text, tree, nil, err)
 }
