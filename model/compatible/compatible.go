@@ -42,7 +42,12 @@ func New(options model.Options, constrain Constrain) (*Model, error) {
 		return nil, &model.Error{Kind: model.Missing, Message: "the compatible model has no address", Hint: "use --model-url http://HOST:PORT/v1 or set model.url"}
 	}
 	options.APIKey = cmp.Or(options.APIKey, os.Getenv(keyName))
-	return &Model{options, cmp.Or(constrain, Schema), wire.New("compatible", keyName, options)}, nil
+	options.URL = strings.TrimSuffix(strings.TrimRight(options.URL, "/"), "/chat/completions")
+	client := wire.New("compatible", keyName, options)
+	if !strings.HasSuffix(options.URL, "/v1") {
+		client.OrUnder = "v1/"
+	}
+	return &Model{options, cmp.Or(constrain, Schema), client}, nil
 }
 
 // Generate implements model.Model.
@@ -86,15 +91,9 @@ func (m *Model) body(req model.Request) wire.Object {
 type chunk struct {
 	Error   any
 	Choices []struct {
-		Finish string `json:"finish_reason"`
-		Delta  struct {
-			Content, Refusal string
-			Calls            []struct {
-				Index    int
-				ID       string
-				Function struct{ Name, Arguments string }
-			} `json:"tool_calls"`
-		}
+		Finish  string `json:"finish_reason"`
+		Delta   delta
+		Message *delta // in place of deltas, where the reply comes in one piece
 	}
 	Usage *struct {
 		Input   int `json:"prompt_tokens"`
@@ -103,6 +102,15 @@ type chunk struct {
 			Cached int `json:"cached_tokens"`
 		} `json:"prompt_tokens_details"`
 	}
+}
+
+type delta struct {
+	Content, Refusal string
+	Calls            []struct {
+		Index    int
+		ID       string
+		Function struct{ Name, Arguments string }
+	} `json:"tool_calls"`
 }
 
 type call struct {
@@ -119,10 +127,16 @@ type stream struct {
 	finish  string
 	refused bool
 	usage   model.Usage
+	plain   []byte // the body so far, from a server that does not stream
 }
 
 func (s *stream) read(line []byte) (whole bool, err error) {
 	data, ok := bytes.CutPrefix(line, []byte("data:"))
+	if s.plain != nil || bytes.HasPrefix(line, []byte("{")) {
+		s.plain = append(s.plain, line...)
+		// An indented line cannot be the last.
+		data, ok = s.plain, len(line) > 0 && line[0] != ' ' && line[0] != '\t' && json.Valid(s.plain)
+	}
 	if data = bytes.TrimSpace(data); !ok || string(data) == "[DONE]" {
 		return s.finish != "", nil
 	}
@@ -137,6 +151,12 @@ func (s *stream) read(line []byte) (whole bool, err error) {
 		s.usage = model.Usage{InputTokens: u.Input, CachedTokens: u.Details.Cached, OutputTokens: u.Output}
 	}
 	for _, choice := range c.Choices {
+		if choice.Message != nil && s.plain != nil {
+			choice.Delta, s.finish = *choice.Message, "stop"
+			for i := range choice.Delta.Calls {
+				choice.Delta.Calls[i].Index = i
+			}
+		}
 		s.finish = cmp.Or(choice.Finish, s.finish)
 		s.refused = s.refused || choice.Delta.Refusal != ""
 		s.text.WriteString(choice.Delta.Content + choice.Delta.Refusal)

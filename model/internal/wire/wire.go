@@ -25,6 +25,9 @@ type Object = map[string]any
 // Client talks to one server. Like the makers' SDKs, it retries twice after a
 // failed connection, a 429 or a 5xx, and obeys Retry-After.
 type Client struct {
+	// OrUnder is a prefix under which a path is tried again after a 404.
+	OrUnder string
+
 	options model.Options
 	failure model.Failure
 	http    *retryablehttp.Client
@@ -35,7 +38,7 @@ func New(provider, keyName string, options model.Options) *Client {
 	client := retryablehttp.NewClient()
 	client.Logger, client.ErrorHandler = nil, retryablehttp.PassthroughErrorHandler
 	client.RetryMax, client.RetryWaitMin = 2, 500*time.Millisecond
-	return &Client{options, model.Failure{Provider: provider, Key: options.APIKey, KeyName: keyName}, client}
+	return &Client{options: options, failure: model.Failure{Provider: provider, Key: options.APIKey, KeyName: keyName}, http: client}
 }
 
 // Stream posts body and passes each line of the reply to read, which says
@@ -45,6 +48,9 @@ func (c *Client) Stream(ctx context.Context, path string, body Object, read func
 	defer cancel()
 	failure := c.failure
 	failure.Status, failure.Cause = c.stream(limited, path, body, read)
+	if failure.Status == http.StatusNotFound && c.OrUnder != "" {
+		failure.Status, failure.Cause = c.stream(limited, c.OrUnder+path, body, read)
+	}
 	if failure.Cause == nil {
 		return nil
 	}
