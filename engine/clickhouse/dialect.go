@@ -34,7 +34,7 @@ var Dialect = sync.OnceValue(func() *emit.Dialect {
 		lower.Unordered, rewrite.SafeFilters, rewrite.SetsInFrom, lower.Arrays(d), rewrite.Quantifiers, lower.CommaJoins, rewrite.NestedJoins,
 		lower.Laterals, memberships, lower.Correlations(d, false),
 		rewrite.GroupingSets, rewrite.DistinctOn, rewrite.WithTies, rewrite.SetOpsAll, rewrite.OrderedSets,
-		rewrite.TextArguments, ownAnalytics, gatherings, lower.Functions(d, 2000), rewrite.Filter, rewrite.NoLateral, rewrite.NoOuterInFrom,
+		rewrite.TextArguments, ownAnalytics, gatherings, lower.Functions(d, 4000), rewrite.Filter, rewrite.NoLateral, rewrite.NoOuterInFrom,
 		lower.Decimals{MaxDigits: 76, Quotient: 20, Wraps: true}.Rewrite(d),
 		nullableArrays, ranges, arrayJoins, joinKeys, clauses, packed, reads,
 		lower.Anchors(func(t core.Type) string { return map[bool]string{true: "{0}", false: "toNullable({0})"}[t.Array] }),

@@ -45,11 +45,12 @@ func ReadForms(text string) map[string]string {
 }
 
 // Functions leaves only calls and casts that the dialect has a form for, or that it refuses by name.
-// No expression may grow by more than maxGrowth parts, since a planner can run out of memory on a long one.
+// No expression may grow much beyond the whole query, and maxGrowth parts more, since a planner can run out of memory on a long one.
 func Functions(d *emit.Dialect, maxGrowth int) rewrite.Rewrite {
 	define := rewrite.Definitions(d, definitions)
 	return func(root *plan.Query) *core.Error {
-		l, before := lowerer{Dialect: d}, longest(root)
+		l, before := lowerer{Dialect: d}, 0
+		root.Walk(func(*plan.Expr) { before++ })
 		pass := func(q *plan.Query) { q.EachExpr(l.expr) }
 		root.EachQuery(l.series)
 		root.EachQuery(pass)
@@ -57,7 +58,7 @@ func Functions(d *emit.Dialect, maxGrowth int) rewrite.Rewrite {
 			return err
 		}
 		root.EachQuery(pass) // a definition may use what the first pass would have lowered
-		if root.EachQuery(shareAggregates); longest(root) > before+maxGrowth {
+		if root.EachQuery(shareAggregates); longest(d, root) > 4*before+maxGrowth {
 			return tooDeep(0)
 		}
 		return nil
@@ -68,16 +69,26 @@ func tooDeep(pos core.Pos) *core.Error {
 	return rewrite.Lacks(pos, "so much arithmetic on dates and intervals in one expression").Hintf("compute it in steps, with WITH")
 }
 
-// longest counts the parts of the longest expression.
-func longest(root *plan.Query) (most int) {
-	root.EachQuery(func(q *plan.Query) {
-		q.EachExpr(func(e *plan.Expr) {
-			parts := 0
-			rewrite.Upwards(e, func(*plan.Expr) { parts++ })
-			most = max(most, parts)
-		})
-	})
+// longest is the size of the longest expression.
+func longest(d *emit.Dialect, root *plan.Query) (most int) {
+	root.EachQuery(func(q *plan.Query) { q.EachExpr(func(e *plan.Expr) { most = max(most, size(d, e)) }) })
 	return most
+}
+
+// size counts e's parts, each as often as a form prints it.
+func size(d *emit.Dialect, e *plan.Expr) int {
+	form, parts, i := e.Text, 1, 0
+	if e.Op == plan.Call && form == "" {
+		form = d.Form(e)
+	}
+	e.EachChild(func(child *plan.Expr) {
+		uses := 1
+		if i < min(len(e.Args), 7) && strings.Contains(form, "{") {
+			uses = max(1, strings.Count(form, "{"+strconv.Itoa(i)+"}"))
+		}
+		parts, i = min(parts+uses*size(d, child), 1<<30), i+1
+	})
+	return parts
 }
 
 // shareAggregates computes aggregates in a subquery, where equal ones are written once, if an expression has many.

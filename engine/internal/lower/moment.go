@@ -17,7 +17,7 @@ var momentCalls = map[string]string{
 	"current_date()": "now()::date", "localtimestamp()": "now()::timestamp", "localtime()": "now()::time",
 	"+(integer, date)": "b + a", "-(date, integer)": "a + -b", "+(date, time)": "a::timestamp + b::interval",
 	"+(date, interval)": "a::timestamp + b", "+(interval, date)": "b + a", "-(date, interval)": "a + -b",
-	"+(interval, timestamp)": "b + a", "+(interval, timestamptz)": "b + a",
+	"+(time, date)": "b + a", "+(interval, time)": "b + a", "+(interval, timestamp)": "b + a", "+(interval, timestamptz)": "b + a",
 	"-(timestamp, interval)": "a + -b", "-(timestamptz, interval)": "a + -b", "-(time, interval)": "a + -b",
 
 	"make_timestamp(integer, integer, integer, integer, integer, double precision)":         "make_date(a, b, c) + make_time(d, e, f)",
