@@ -46,6 +46,8 @@ func (f *failure) worded() *core.Error {
 		return lower.TooCorrelated(0).Because(cause)
 	case f.Name == "NOT_SUPPORTED" && strings.HasPrefix(f.Message, "Recursion depth"):
 		return rewrite.Lacks(0, "a recursion this deep").Because(cause)
+	case f.Name == "INVALID_CAST_ARGUMENT" && strings.Contains(strings.ToUpper(f.Message), " TO DECIMAL"):
+		state = "22003" // a text's shape was checked before its cast
 	case raisedState.MatchString(f.Message):
 		state = f.Message
 	case state == "42703":

@@ -68,11 +68,11 @@ func (e *Engine) Privileges(ctx context.Context) ([]string, error) {
 		asked[t.Schema] = true
 		name := quoteName(t.Schema) + "." + quoteName(t.Name)
 		err := e.each(ctx, "EXPLAIN (TYPE VALIDATE) INSERT INTO "+name+" SELECT * FROM "+name, 0, func([]any) {})
-		if err == nil {
-			return []string{"it can add rows to " + t.Schema + "." + t.Name}, nil
-		}
-		if !core.AsError(err).Code.Refusal() {
+		switch {
+		case err != nil && !core.AsError(err).Code.Refusal():
 			return nil, err
+		case err == nil || core.AsError(err).Code != core.Forbidden: // such as by the read-only transaction, which is Weir's own
+			return []string{"no access control was seen to keep it from adding rows to " + t.Schema + "." + t.Name}, nil
 		}
 	}
 	return nil, nil
