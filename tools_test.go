@@ -57,7 +57,7 @@ func TestToolArguments(t *testing.T) {
 		{"query", `{"query":{"from":"orders","select":{"n":{"count":true}}}}`, ten},
 		{"query", `{"query":"{\"from\":\"orders\",\"select\":{\"n\":{\"count\":true}}}"}`, ten},
 		{"query", `{"sql":"SELECT 1","query":{"from":"orders"}}`, "exactly one"},
-		{"query", ``, "exactly one"},
+		{"query", ``, `{"error":{"code":"invalid_request","message":"give exactly one of \"sql\" and \"query\""}}`},
 		{"query", `{"sql":1}`, "wrong type"},
 		{"query", `{"sql":"SELECT 1","sql":"SELECT 2"}`, "twice"},
 		{"query", `{"sql":"SELECT 1","role":"admin"}`, `no argument \"role\"`},

@@ -69,8 +69,9 @@ func (a *app) check(ctx context.Context) (*checkReport, error) {
 	if err != nil {
 		return nil, err
 	}
+	var caller weir.Caller
 	if a.role != "" {
-		if _, err = a.caller(config); err != nil {
+		if caller, err = a.caller(config); err != nil {
 			return nil, err
 		}
 	}
@@ -105,6 +106,9 @@ func (a *app) check(ctx context.Context) (*checkReport, error) {
 	if report.OK {
 		if err := a.reviewRoles(config, report); err != nil {
 			return nil, err
+		}
+		if len(a.attrs) > 0 {
+			a.tryAttributes(ctx, g, caller, report)
 		}
 	}
 	if report.OK && hasState(config) && (config.State != "" || a.db == "" && !a.demo) {

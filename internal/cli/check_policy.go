@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/weir/weir"
 	"github.com/weir/weir/engine"
+	"github.com/weir/weir/internal/core"
 	"github.com/weir/weir/internal/policy"
 	"github.com/weir/weir/internal/review"
 )
@@ -38,6 +40,19 @@ func (a *app) reviewRoles(config *weir.Config, report *checkReport) error {
 		}
 	}
 	return nil
+}
+
+// tryAttributes warns where the attributes given with --attr would have the role's queries refused.
+func (a *app) tryAttributes(ctx context.Context, g *weir.Gateway, caller weir.Caller, report *checkReport) {
+	for _, db := range report.Databases {
+		for _, t := range db.Visible {
+			query := append(core.AppendString([]byte(`{"from":`), t.Name), '}')
+			_, err := g.Compile(ctx, caller, weir.Request{Query: query, Database: db.Name})
+			if e, ok := errors.AsType[*weir.Error](err); ok && e.Code == weir.Forbidden && !slices.Contains(report.Warnings, e.Message) {
+				report.Warnings = append(report.Warnings, e.Message)
+			}
+		}
+	}
 }
 
 // checkWriter connects with a write_url, in a transaction that cannot write.

@@ -102,6 +102,7 @@ roles:
 	for _, says := range []string{"patient_list exposes patients.ssn", "exposes rows that the rule on patients", "read     org_id = caller.tenant"} {
 		runWeir(t, "", "check", "--config", config, "--role", "open").expect(t, 0, says, "")
 	}
+	runWeir(t, "", "check", "--config", config, "--role", "tight", "--attr", "tenant=TENANT").expect(t, 0, `warn  the caller's attribute "tenant" does not have the type`, "")
 	all := runWeir(t, "", "check", "--config", config, "--format", "json")
 	if all.expect(t, 0, "role blind: the view patient_list reads patients", ""); strings.Contains(all.stdout, "role tight") {
 		t.Error(all.stdout)

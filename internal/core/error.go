@@ -87,8 +87,8 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
-	Line    int    `json:"line,omitempty"`   // from 1, in the query's text
-	Column  int    `json:"column,omitempty"` // from 1, in characters
+	Line    int    `json:"line,omitzero"`   // from 1, in the query's text
+	Column  int    `json:"column,omitzero"` // from 1, in characters
 
 	pos           Pos
 	message, hint phrase
