@@ -29,12 +29,13 @@ var (
 	average  = pattern(`avg|average|mean|median`)
 	inPct    = pattern(`pct|percent|%`)
 	times100 = pattern(`\b100(?:\.0*)?(?:::\w+)?\s*\*|\*\s*100\b`)
+	counting = pattern(`\b(?:are|were|have|has|had|found|got|with|across|only|total of) $`)
 	neighbor = pattern(`[\pL\d]+[^\pL\d]{0,2}$`)
 	follower = pattern(`^[^\pL\d]{0,2}[\pL\d]+`)
 )
 
 // tone is what the words around a number allow.
-type tone struct{ about, above, below, down bool }
+type tone struct{ about, above, below, down, quantity bool }
 
 // prepare works out once what every comparison needs.
 func (m *mention) prepare() {
@@ -42,9 +43,10 @@ func (m *mention) prepare() {
 		m.readings[i].rough, _ = r.value.Float64()
 	}
 	m.tone = tone{
-		about: about().MatchString(m.before),
-		above: above().MatchString(m.before) || strings.HasPrefix(m.after, "+"),
-		below: below().MatchString(m.before),
+		about:    about().MatchString(m.before),
+		above:    above().MatchString(m.before) || strings.HasPrefix(m.after, "+"),
+		below:    below().MatchString(m.before),
+		quantity: m.money || m.percent || counting().MatchString(m.before) && nouns(m.after) != nil,
 		// "fell 5%" and the accountant's "(5)" both say -5.
 		down: (downward().MatchString(m.before+" "+m.after) || m.money && strings.HasSuffix(m.before, "(")) && !upward().MatchString(m.before),
 	}
@@ -60,6 +62,8 @@ func (m mention) fit(x fact, query string) fit {
 		return no
 	case m.isYearOf(x.moments):
 		return rounded
+	case m.tone.quantity && x.integer && (x.name == "id" || strings.HasSuffix(x.name, "_id")):
+		return no // order 3 does not make three of anything
 	case x.value == nil:
 		if slices.ContainsFunc(x.words, m.quotes) {
 			return exact
