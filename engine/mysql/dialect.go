@@ -78,10 +78,11 @@ func (t target) dialect() *emit.Dialect {
 		rewrite.SubqueriesBeforeCalls, rewrite.Exprs(bareTexts), rewrite.Queries(fenceConstants),
 	}
 	if t.maria {
-		d.Rewrites = append(d.Rewrites, rewrite.NoLateral, rewrite.NoOuterInFrom)
+		d.Rewrites = append(d.Rewrites, rewrite.NoLateral)
 	} else {
-		d.Rewrites = append(d.Rewrites, rewrite.Queries(flatLaterals), rewrite.Queries(fenceExcepts))
+		d.Rewrites = append(d.Rewrites, rewrite.Queries(fenceExcepts))
 	}
+	d.Rewrites = append(d.Rewrites, rewrite.Queries(noOuterInFrom))
 	return d
 }
 

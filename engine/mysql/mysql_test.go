@@ -76,6 +76,8 @@ func TestItsOwnTypes(t *testing.T) {
 
 			"SELECT min(k + interval '1 day') FROM odd a LEFT JOIN (SELECT b.z + 1 AS z, timestamp '2025-01-12' AS k FROM odd b LEFT JOIN odd c USING (y)) e USING (z)": `timestamp [null]`,
 
+			"SELECT EXISTS ((VALUES (1), (7)) INTERSECT SELECT z FROM odd), EXISTS (SELECT z FROM odd OFFSET 1)": `boolean boolean [true,false]`,
+
 			"SELECT name::int FROM odd":                        `data_error`,
 			"SELECT length(repeat(name, 1000000000)) FROM odd": `too_large`,
 		})

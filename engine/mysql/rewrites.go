@@ -26,19 +26,36 @@ func bareTexts(e *plan.Expr) {
 }
 
 // nestLimits puts a subquery of IN one level down if it has a LIMIT or a window, which the servers refuse there.
+// Under EXISTS they stop at the first row too soon, before an INTERSECT, an EXCEPT or an OFFSET.
 func nestLimits(e *plan.Expr) {
+	if q := e.Query; e.Op == plan.Exists && (q.Offset != nil || q.Left != nil && (q.SetOp != syntax.Union || q.Left.Left != nil)) {
+		e.Query = rewrite.Nest(q)
+	}
 	if q := e.Query; e.Op == plan.Any && q != nil && (q.Limit != nil || q.Offset != nil || q.Left != nil || hasWindow(q)) {
 		e.Query = rewrite.Nest(q)
 	}
 }
 
-// flatLaterals refuses an outer column in a subquery in the FROM of a LATERAL one. MySQL would keep its first row's result for all.
-func flatLaterals(q *plan.Query) {
+// noOuterInFrom refuses an outer column in all that is printed as a subquery in FROM, but for a LATERAL one.
+// MariaDB does not find the column, and MySQL may keep the first row's result for all.
+func noOuterInFrom(q *plan.Query) {
+	var nested []*plan.Query
 	q.EachRel(func(rel *plan.Rel) {
-		if rel.Lateral && rel.Query != nil {
-			_ = rewrite.NoOuterInFrom(rel.Query) // it refuses by a panic
+		if rel.Body() != nil && !rel.Lateral {
+			nested = append(nested, rel.Body())
 		}
 	})
+	for _, side := range []*plan.Query{q.Left, q.Right} {
+		if side != nil && (side.With != nil || side.OrderBy != nil || side.Limit != nil || side.Offset != nil || side.Left != nil && (side == q.Right || side.SetOp != q.SetOp)) {
+			nested = append(nested, side)
+		}
+	}
+	if q.Rows != nil {
+		nested = append(nested, q)
+	}
+	for _, inner := range nested {
+		rewrite.RefuseOuterColumns(inner)
+	}
 }
 
 // fenceExcepts copies an EXCEPT's rows before they are joined. Where it expects one row, MySQL finds none in an outer join.
@@ -56,7 +73,7 @@ func fenceExcepts(q *plan.Query) {
 func fenceConstants(q *plan.Query) {
 	q.EachRel(func(rel *plan.Rel) {
 		if body := rel.Body(); rel.Outer && body != nil && body.IsSelect() {
-			body.Fenced = body.Fenced || slices.ContainsFunc(body.Outputs, func(out plan.Output) bool { return out.Expr != nil && !readsRows(out.Expr, 4) })
+			body.Fenced = body.Fenced || rel.Lateral || slices.ContainsFunc(body.Outputs, func(out plan.Output) bool { return out.Expr != nil && !readsRows(out.Expr, 4) })
 		}
 	})
 }

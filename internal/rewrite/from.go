@@ -144,14 +144,18 @@ var NoLateral = Queries(func(q *plan.Query) {
 // NoOuterInFrom refuses a subquery in FROM, or a CTE, that reads a column of a query around it.
 var NoOuterInFrom = Queries(func(q *plan.Query) {
 	q.EachRel(func(rel *plan.Rel) {
-		if rel.Body() == nil {
-			return
-		}
-		if outer := OuterColumn(rel.Body()); outer != nil {
-			panic(Lacks(outer.Pos, "an outer query's column this deep in a subquery").Hintf("compute the subquery for all rows in a CTE, and join it"))
+		if rel.Body() != nil {
+			RefuseOuterColumns(rel.Body())
 		}
 	})
 })
+
+// RefuseOuterColumns refuses q if it reads a column of a query around it.
+func RefuseOuterColumns(q *plan.Query) {
+	if outer := OuterColumn(q); outer != nil {
+		panic(Lacks(outer.Pos, "an outer query's column this deep in a subquery").Hintf("compute the subquery for all rows in a CTE, and join it"))
+	}
+}
 
 // CommonFilters repeats outside an OR what each of its branches asks, such as the key of a join.
 var CommonFilters = Queries(func(q *plan.Query) {
