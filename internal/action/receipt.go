@@ -31,6 +31,8 @@ func (h *Handles) Receipt(id string, a *Action, result *core.Result) string {
 	b.WriteString("\n" + catalog.Cut(strings.Join(a.Outputs, " | "), 500) + "\n")
 
 	const note = "%d more rows are not shown.\n"
+	// The examples show only queries, and without this a small model gives up over a right result.
+	const next = `If this answers the question, reply {"action":"answer",...} and state its figures.`
 	for n, row := range result.Rows {
 		cells := make([]string, len(row))
 		size := 0
@@ -41,7 +43,7 @@ func (h *Handles) Receipt(id string, a *Action, result *core.Result) string {
 			}
 			size += len(cells[i]) + len(" |  (v99999)")
 		}
-		if n == receiptRows || b.Len()+size+len(note)+1 > receiptBytes {
+		if n == receiptRows || b.Len()+size+len(note)+len(next)+1 > receiptBytes {
 			fmt.Fprintf(&b, note, len(result.Rows)-n)
 			break
 		}
@@ -53,7 +55,7 @@ func (h *Handles) Receipt(id string, a *Action, result *core.Result) string {
 		b.WriteString(strings.Join(cells, " | ") + "\n")
 	}
 	h.listed = len(h.values.handles)
-	return b.String()
+	return b.String() + next
 }
 
 func cellValue(cell any, columnType string) Value {
