@@ -163,7 +163,9 @@ func skip(text string, i int, over func(byte) bool) int {
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
-func isWord(c byte) bool { return isDigit(c) || c == '_' || c >= 0x80 || c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isWord(c byte) bool {
+	return isDigit(c) || c == '_' || c >= 0x80 || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
 
 // joins reports whether a byte could make one token with a literal beside it.
 func joins(c byte) bool { return isWord(c) || c == '.' || c == '\'' }
