@@ -24,7 +24,7 @@ var settings = strings.Join([]string{
 	"union_default_mode=DISTINCT", "intersect_default_mode=DISTINCT", "except_default_mode=DISTINCT", "join_default_strictness=ALL",
 	"aggregate_functions_null_for_empty=0", "empty_result_for_aggregation_by_empty_set=0", "count_distinct_implementation=uniqExact",
 	"enable_positional_arguments=1", "use_variant_as_common_type=0", "enable_extended_results_for_datetime_functions=1",
-	"allow_experimental_correlated_subqueries=1", "least_greatest_legacy_null_behavior=0", "precise_float_parsing=1", "session_timezone=UTC",
+	"allow_experimental_correlated_subqueries=1", "least_greatest_legacy_null_behavior=0", "precise_float_parsing=1",
 	// A row that a merge has yet to replace is not counted twice, and a shard joins with all rows rather than its own.
 	"final=1", "distributed_product_mode=global", "prefer_global_in_and_join=1", "skip_unavailable_shards=0",
 	// Nothing runs on a branch that CASE does not take, or on the value that lies under a NULL, which may be a masked one.

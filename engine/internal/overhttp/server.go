@@ -78,7 +78,7 @@ func Parse(address, password string, port, securePort int) (*Server, error) {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			DialContext: (&net.Dialer{Timeout: 10 * time.Second}).DialContext, TLSClientConfig: config, TLSHandshakeTimeout: 10 * time.Second,
-			MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+			MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute,
 		},
 	}
 	return s, nil
