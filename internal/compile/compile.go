@@ -68,7 +68,7 @@ func located(env Env, text string, tree *syntax.Query, warnings []core.Warning, 
 	}
 	q.Warnings = append(q.Warnings, warnings...)
 	for i := range q.Warnings {
-		q.Warnings[i].Locate(text)
+		q.Warnings[i] = *q.Warnings[i].Locate(text)
 	}
 	return q, nil
 }

@@ -120,7 +120,8 @@ func lift(text string) (shape string, literals []literal, ok bool) {
 	var rest strings.Builder
 	rest.Grow(len(text) + 8)
 	literals = make([]literal, 0, 8)
-	for i, end := 0, 0; i < len(text); i = end {
+	var end int
+	for i := 0; i < len(text); i = end {
 		l := literal{start: i}
 		switch c := text[i]; {
 		case c == '"' || c == '\'':
