@@ -17,7 +17,7 @@ func TestGeneratedQueriesGiveTheCallersOwnRows(t *testing.T) {
 	for _, fault := range r.Faults {
 		t.Error(fault)
 	}
-	t.Logf("%d queries gave the same rows; %d of them gave none", r.Same, r.Empty)
+	t.Logf("%d queries gave the same rows; %d of them gave none; PostgreSQL itself failed %d", r.Same, r.Empty, r.Unanswered)
 	if *queries >= 100 && r.Empty > r.Same/2 {
 		t.Error("too many queries give no rows, which proves little")
 	}
