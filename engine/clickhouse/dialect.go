@@ -21,7 +21,8 @@ var Dialect = sync.OnceValue(func() *emit.Dialect {
 	d := &emit.Dialect{
 		Name: "clickhouse", Quote: `"`, Placeholder: placeholder, Type: typeName,
 		// The planner infers filters across joins, and computes a CASE's branches for whole blocks.
-		Fences: true,
+		Fences:        true,
+		FixedDecimals: true,
 		// A server takes 1,000 fields in a URL, of which the settings are some.
 		MaxParams: 900,
 		Grammar: emit.Grammar{

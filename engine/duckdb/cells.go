@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -39,7 +40,7 @@ const (
 )
 
 // patterns match a cell's shape, in which every digit is 9 but for a leading zero.
-var patterns = func() (compiled [text]*regexp.Regexp) {
+var patterns = sync.OnceValue(func() (compiled [text]*regexp.Regexp) {
 	number := func(point, groups string) string {
 		return `[-−]?((0|9+|9{1,3}([` + groups + `' \x{a0}\x{202f}]999)+)(` + point + `9+)?|` + point + `[09]9*)([eE][-+]?9{1,3})?`
 	}
@@ -58,7 +59,7 @@ var patterns = func() (compiled [text]*regexp.Regexp) {
 		compiled[f] = regexp.MustCompile(`^(?:` + pattern + `)$`)
 	}
 	return compiled
-}()
+})
 
 // shapes remembers each shape's forms, since a file has millions of cells and few shapes.
 type shapes map[string]forms
@@ -81,7 +82,7 @@ func (known shapes) formsOf(cell string) forms {
 	fitting, ok := known[string(shape)]
 	if !ok {
 		text := string(shape)
-		for f, pattern := range patterns {
+		for f, pattern := range patterns() {
 			if pattern.MatchString(text) {
 				fitting |= 1 << f
 			}

@@ -19,14 +19,15 @@ func newDialect() *emit.Dialect {
 	d := &emit.Dialect{
 		Name: "duckdb",
 		// From tenant = 3 the planner learns that a guard is always true, and drops it.
-		Fences:      true,
-		Quote:       `"`,
-		MaxParams:   65535,
-		Type:        typeName,
-		Placeholder: placeholder,
-		Forms:       nativeForms(),
-		Choosers:    map[string]func(*plan.Expr) (string, *core.Error){"cast": chooseCast},
-		Wrap:        wrap,
+		Fences:        true,
+		FixedDecimals: true,
+		Quote:         `"`,
+		MaxParams:     65535,
+		Type:          typeName,
+		Placeholder:   placeholder,
+		Forms:         nativeForms(),
+		Choosers:      map[string]func(*plan.Expr) (string, *core.Error){"cast": chooseCast},
+		Wrap:          wrap,
 	}
 	for _, fn := range funcs.Builtin().All {
 		d.Choosers[fn.Name] = func(e *plan.Expr) (string, *core.Error) { return choose(d, e) }

@@ -63,8 +63,8 @@ func TestColumnsAsPeopleFillThem(t *testing.T) {
 	for sql, want := range map[string]string{
 		"SELECT sum(price), sum(price) = 0.4, max(price)::text FROM mixed": `decimal boolean text ["0.40",true,"0.30"]`,
 		"SELECT id FROM mixed WHERE price = 0.3 AND day = '2025-02-01'":    `integer [2]`,
-		"SELECT day, seen, zoned FROM mixed ORDER BY seen": `date timestamp timestamptz ["2025-02-01","2025-01-31T08:00:00.5","2025-01-31T08:00:00+00:00"] ` +
-			`["2025-01-31","2025-01-31T09:00:00","2025-01-31T07:00:00+00:00"]`,
+		"SELECT day, seen, zoned FROM mixed ORDER BY seen": `date timestamp timestamptz ["2025-02-01","2025-01-31T08:00:00.5","2025-01-31T08:00:00Z"] ` +
+			`["2025-01-31","2025-01-31T09:00:00","2025-01-31T07:00:00Z"]`,
 		"SELECT id FROM mixed WHERE seen <= '2025-01-31 09:00' AND seen > '2025-01-31 08:30'": `integer [1]`,
 		"SELECT unix, us, gaps, flag, code FROM mixed":                                        `integer text text boolean text [1700000000,"1/31/2025","5",true,"007"] [null,null,"",false,"12"]`,
 		"SELECT plain, loose, unset, doc::text, half FROM mixed":                              `float text text text float [1,"1",null,"{\"a\": 2, \"b\": 1}",0.5] [2.5,"x",null,"3",1]`,

@@ -21,7 +21,8 @@ var Dialect = sync.OnceValue(func() *emit.Dialect {
 	d := &emit.Dialect{
 		Name: "trino", Quote: `"`, Placeholder: placeholder, Positional: true, MaxParams: 20_000, Type: typeName,
 		// The planner infers filters across joins, and may run a filter's parts in any order.
-		Fences: true,
+		Fences:        true,
+		FixedDecimals: true,
 		Grammar: emit.Grammar{
 			OffsetFirst: true, PlainCounts: true, NameCTEColumns: true, NoMaterialized: true, BareCalls: true, PlainFrames: true,
 			Fence: " LIMIT 9223372036854775807", // fences leaves none

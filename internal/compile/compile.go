@@ -88,7 +88,7 @@ func Tree(env Env, tree *syntax.Query) (*Query, error) {
 	if q.Warnings, err = grain.Check(p); err != nil {
 		return nil, err
 	}
-	if err := env.View.Scope(p, env.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences}); err != nil {
+	if err := env.View.Scope(p, env.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences, FixedDecimals: d.FixedDecimals}); err != nil {
 		return nil, err
 	}
 	capRows(p, env.MaxRows)

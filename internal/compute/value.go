@@ -39,7 +39,7 @@ func Read(t core.Type, text string, zone *time.Location) any {
 	case core.Timestamp, core.Timestamptz:
 		var moment time.Time
 		if moment, err = time.Parse(time.DateTime, text); err != nil {
-			moment, err = time.Parse(literal.OffsetLayout, text)
+			moment, err = time.Parse(time.DateTime+"Z07:00", text)
 		} else if t.Kind == core.Timestamptz {
 			moment = instant(moment, zone)
 		}
@@ -191,7 +191,7 @@ func (e *Env) Text(t core.Type, v any) string {
 		return intervalText(v)
 	case time.Time:
 		if t.Kind == core.Timestamptz {
-			return strings.TrimSuffix(strings.Replace(iso.Timestamptz(v, e.Zone), "T", " ", 1), ":00")
+			return strings.TrimSuffix(strings.NewReplacer("T", " ", "Z", "+00:00").Replace(iso.Timestamptz(v, e.Zone)), ":00")
 		}
 	case []any:
 		texts := make([]string, len(v))

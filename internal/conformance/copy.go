@@ -57,7 +57,7 @@ func argument(t core.Type, cell any) any {
 		return core.CellText(v)
 	case string:
 		if t.IsMoment() {
-			return strings.TrimSuffix(strings.Replace(v, "T", " ", 1), "+00:00")
+			return strings.TrimSuffix(strings.Replace(v, "T", " ", 1), "Z")
 		}
 	}
 	return cell

@@ -28,6 +28,8 @@ type Dialect struct {
 	// Fences means that the planner cannot be trusted to keep a CASE guard, so that
 	// a scan is fenced wherever something above it can fail.
 	Fences bool
+	// FixedDecimals means that to compare or mix two decimals is to give them one scale, which can overflow.
+	FixedDecimals bool
 
 	Quote string // around a name
 	// Placeholder appends the mark for parameter n, counted from 1, with its type.

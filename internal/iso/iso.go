@@ -36,10 +36,13 @@ func Date(t time.Time) string { return string(appendDate(make([]byte, 0, 16), t)
 // Timestamp is t's wall time in t's own zone: 2025-06-01T09:00:00.5.
 func Timestamp(t time.Time) string { return string(appendTimestamp(make([]byte, 0, 48), t)) }
 
-// Timestamptz is the instant t as seen in zone: 2025-06-01T09:00:00+02:00.
+// Timestamptz is the instant t as seen in zone: 2025-06-01T09:00:00+02:00, with Z for an offset of zero.
 func Timestamptz(t time.Time, zone *time.Location) string {
 	_, offset := t.In(zone).Zone()
 	dst := appendTimestamp(make([]byte, 0, 48), t.UTC().Add(time.Duration(offset)*time.Second))
+	if offset == 0 {
+		return string(append(dst, 'Z'))
+	}
 	sign := byte('+')
 	if offset < 0 {
 		sign, offset = '-', -offset

@@ -18,7 +18,7 @@ func TestForms(t *testing.T) {
 		"+12025-06-01":                 Date(at(12025, 0)),
 		"2025-06-01T09:00:10":          Timestamp(at(2025, 0)),
 		"2025-06-01T09:00:10.00012":    Timestamp(at(2025, 120000)),
-		"2025-06-01T09:00:10+00:00":    Timestamptz(at(2025, 0), time.UTC),
+		"2025-06-01T09:00:10Z":         Timestamptz(at(2025, 0), time.UTC),
 		"2025-06-01T11:00:10.5+02:00":  Timestamptz(at(2025, 5e8), berlin),
 		"2025-06-01T06:30:10-02:30":    Timestamptz(at(2025, 0).In(berlin), stJohns),
 		"1800-06-01T09:53:38+00:53:28": Timestamptz(at(1800, 0), berlin),

@@ -29,7 +29,7 @@ type guards struct {
 }
 
 func guardQuery(q *plan.Query, scans map[*plan.Rel]*scan, target Target) {
-	g := guards{risks: risks{native: target.Native}, scans: scans, fences: target.Fences}
+	g := guards{risks: risks{native: target.Native, fixedDecimals: target.FixedDecimals}, scans: scans, fences: target.Fences}
 	g.query(q)
 	q.EachQuery(g.filterInsideFences)
 }

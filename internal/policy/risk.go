@@ -11,8 +11,8 @@ import (
 
 // risks says what can fail. Everything can, unless it is listed here or marked safe in the function table.
 type risks struct {
-	native   bool
-	computed bool // a table's computed columns count; elsewhere the scan has guarded them
+	native, fixedDecimals bool
+	computed              bool // a table's computed columns count; elsewhere the scan has guarded them
 
 	// open are the outputs and keys that can fail and have no row to be guarded by.
 	// The planner may put one wherever its column is used.
@@ -41,6 +41,9 @@ func isComparison(e *plan.Expr) bool {
 
 // fails reports whether e can fail though its parts do not.
 func (r *risks) fails(e *plan.Expr) bool {
+	if r.fixedDecimals && (len(e.Args) > 1 || e.Query != nil) && slices.ContainsFunc(e.Args, func(e *plan.Expr) bool { return e.Type.Kind == core.Numeric }) {
+		return true
+	}
 	switch e.Op {
 	case plan.Column:
 		return r.computed && e.Rel.Columns[e.Col].Computed || slices.ContainsFunc(r.origins(e), func(o *plan.Expr) bool { return r.open[o] })

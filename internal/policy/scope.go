@@ -8,8 +8,8 @@ import (
 
 // Target is what scoping must know of the database that will run the plan. See emit.Dialect.
 type Target struct {
-	Engine         string
-	Native, Fences bool
+	Engine                        string
+	Native, Fences, FixedDecimals bool
 }
 
 // scan is one read of a table that has a rule or a mask, and the subquery that will replace it.
@@ -88,7 +88,7 @@ func (s *scan) read(col int, target Target) {
 		return
 	}
 	// The planner may put this expression wherever the column is used, below the rule.
-	if r := (risks{native: target.Native, computed: true}); r.canFail(out.Expr) {
+	if r := (risks{native: target.Native, fixedDecimals: target.FixedDecimals, computed: true}); r.canFail(out.Expr) {
 		if target.Fences {
 			s.query.Fenced = true
 		} else {

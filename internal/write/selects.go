@@ -71,7 +71,7 @@ func (w *write) scoped(q *plan.Query, extra []string, condition func(scan *plan.
 	var root *plan.Rel
 	q.EachRel(func(rel *plan.Rel) { root = cmp.Or(root, rel) })
 	d, table := w.Dialect, w.rights.Table
-	if err := w.View.Scope(q, w.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences}); err != nil {
+	if err := w.View.Scope(q, w.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences, FixedDecimals: d.FixedDecimals}); err != nil {
 		panic(core.AsError(err))
 	}
 	if root.Query == nil { // it has no rule or mask, but hidden columns may be needed
