@@ -18,11 +18,18 @@ import (
 
 func TestWithoutGuardsTheGeneratedQueriesLeak(t *testing.T) {
 	policy.RemoveGuards(t)
-	r := isolation.OnPostgres(t).Generate(1, 2000)
-	if !strings.Contains(strings.Join(r.Faults, "\n"), `invalid input syntax for type integer: "leak`) {
-		t.Fatalf("no forbidden row's text came out in %d queries, so the generated test proves nothing", r.Same)
+	pair, failed, told := isolation.OnPostgres(t), 0, 0
+	const queries = 500
+	for seed := range uint64(queries) {
+		for _, fault := range pair.Generate(seed+1, 1).Faults {
+			failed++
+			told += strings.Count(fault, `invalid input syntax for type integer: "leak`)
+		}
 	}
-	t.Logf("%d of the first %d queries failed on a forbidden row", len(r.Faults), r.Same+len(r.Faults))
+	if told == 0 {
+		t.Fatal("no forbidden row's text came out, so the generated test proves nothing")
+	}
+	t.Logf("%d of %d queries failed on a forbidden row, %d of them with its text", failed, queries, told)
 }
 
 const schema = `
