@@ -23,7 +23,8 @@ func (b *binder) aggregate(s *scope, tree *syntax.Expr, overloads []*funcs.Func)
 		s.place = place{name: "another aggregate"}
 	}
 
-	options := &plan.CallOptions{Distinct: given.Distinct, OrderBy: b.innerOrder(s, given.OrderBy), Filter: b.condition(s, given.Filter, s.place)}
+	options := b.Arena.Options()
+	options.Distinct, options.OrderBy, options.Filter = given.Distinct, b.innerOrder(s, given.OrderBy), b.condition(s, given.Filter, s.place)
 	args := b.arguments(s, tree)
 	if given.WithinGroup {
 		args = append(args, options.OrderBy[0].Expr)

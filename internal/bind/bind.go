@@ -30,6 +30,8 @@ type Env struct {
 	Caller *core.Caller
 	// Trial takes each attribute of Caller for NULL, to check a rule before any caller has come.
 	Trial bool
+	// Arena, which may be nil, holds the plan.
+	Arena *plan.Arena
 }
 
 type binder struct {
@@ -46,8 +48,13 @@ func Query(env Env, tree *syntax.Query) (q *plan.Query, err error) {
 }
 
 // Scan makes a Rel that reads a table.
-func Scan(t *catalog.Table, depth int) *plan.Rel {
-	return &plan.Rel{Table: t, Name: t.Name, Columns: t.Columns, Depth: depth}
+func Scan(t *catalog.Table, depth int) *plan.Rel { return Env{}.Scan(t, depth) }
+
+// Scan makes a Rel that reads a table, in the Arena.
+func (env Env) Scan(t *catalog.Table, depth int) *plan.Rel {
+	rel := env.Arena.Rel()
+	rel.Table, rel.Name, rel.Columns, rel.Depth = t, t.Name, t.Columns, depth
+	return rel
 }
 
 // Rule binds a condition on the rows of one scan.
@@ -55,6 +62,13 @@ func Rule(env Env, rel *plan.Rel, tree *syntax.Expr) (e *plan.Expr, err error) {
 	defer core.Catch(&err)
 	b := binder{Env: env}
 	return b.condition(scopeOf(rel), tree, place{name: "a rule"}), nil
+}
+
+// Attribute binds caller.NAME as a value of a type.
+func Attribute(env Env, name string, t core.Type) (e *plan.Expr, err error) {
+	defer core.Catch(&err)
+	b := binder{Env: env}
+	return b.coerce(b.attribute(name), t), nil
 }
 
 // Mask binds a value made from one row of a scan. A bare NULL takes the type of the column that it masks.
@@ -69,7 +83,14 @@ func Mask(env Env, rel *plan.Rel, tree *syntax.Expr, masked core.Type) (e *plan.
 }
 
 func scopeOf(rel *plan.Rel) *scope {
-	return &scope{depth: rel.Depth, nodes: []*node{{name: rel.Table.Name, schema: rel.Table.Schema, rel: rel}}}
+	all := &struct { // in one allocation, since each scan of each query binds its rule
+		scope
+		only  node
+		nodes [1]*node
+	}{only: node{name: rel.Table.Name, schema: rel.Table.Schema, rel: rel}}
+	all.nodes[0] = &all.only
+	all.scope = scope{depth: rel.Depth, nodes: all.nodes[:]}
+	return &all.scope
 }
 
 func (b *binder) spend(terms int) {

@@ -88,7 +88,7 @@ func (b *binder) fit(pos core.Pos, name string, overloads []*funcs.Func, args []
 			args[i] = b.coerce(arg, match.Arg(i, arg.Type))
 		}
 	}
-	return b.exactly(&plan.Expr{Op: plan.Call, Pos: pos, Type: match.Result(), Func: match.Func, Args: args})
+	return b.exactly(b.Arena.Expr(plan.Expr{Op: plan.Call, Pos: pos, Type: match.Result(), Func: match.Func, Args: args}))
 }
 
 func overload(pos core.Pos, name string, overloads []*funcs.Func, types []core.Type) funcs.Match {

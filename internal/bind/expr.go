@@ -37,7 +37,7 @@ func (b *binder) boolean(e *plan.Expr) *plan.Expr {
 }
 
 func (b *binder) exprs(s *scope, trees []*syntax.Expr) []*plan.Expr {
-	exprs := make([]*plan.Expr, len(trees))
+	exprs := b.Arena.Exprs(len(trees))
 	for i, tree := range trees {
 		exprs[i] = b.expr(s, tree)
 	}
@@ -51,14 +51,14 @@ func (b *binder) expr(s *scope, tree *syntax.Expr) *plan.Expr {
 	case syntax.Null:
 		return &plan.Expr{Op: plan.Null, Pos: tree.Pos}
 	case syntax.Bool:
-		return b.coerce(&plan.Expr{Op: plan.Value, Pos: tree.Pos, Text: tree.Name}, boolType)
+		return b.coerce(b.Arena.Expr(plan.Expr{Op: plan.Value, Pos: tree.Pos, Text: tree.Name}), boolType)
 	case syntax.Number:
-		return b.coerce(&plan.Expr{Op: plan.Value, Pos: tree.Pos, Text: tree.Name}, literal.NumberKind(tree.Name).Type())
+		return b.coerce(b.Arena.Expr(plan.Expr{Op: plan.Value, Pos: tree.Pos, Text: tree.Name}), literal.NumberKind(tree.Name).Type())
 	case syntax.String:
 		if !storable(tree.Name) {
 			panic(fail(tree.Pos, core.Syntax, "text cannot hold a NUL character or invalid UTF-8"))
 		}
-		return &plan.Expr{Op: plan.Value, Pos: tree.Pos, Text: tree.Name}
+		return b.Arena.Expr(plan.Expr{Op: plan.Value, Pos: tree.Pos, Text: tree.Name})
 	case syntax.Column:
 		return b.column(s, tree)
 	case syntax.Call:
@@ -106,7 +106,7 @@ func (b *binder) column(s *scope, tree *syntax.Expr) *plan.Expr {
 		return b.attribute(tree.Name)
 	}
 	if c, ok := s.resolve(tree); ok {
-		return c.reference(tree.Pos)
+		return b.reference(c, tree.Pos)
 	}
 	n := s.wholeRow(tree)
 	if n == nil {

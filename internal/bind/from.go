@@ -41,7 +41,7 @@ func (b *binder) source(s *scope, tree *syntax.Source) (*plan.Source, *node) {
 	}
 	n.rel.Name, n.rel.Depth = n.name, s.depth
 	n.rel.Columns = rename(n.rel.Columns, tree.Columns, tree.Pos)
-	return &plan.Source{Rel: n.rel}, n
+	return b.Arena.Source(n.rel), n
 }
 
 // scalarAsSubquery reads FROM lower(x) a as FROM LATERAL (SELECT lower(x) AS a) a.
@@ -67,7 +67,7 @@ func (b *binder) table(s *scope, tree *syntax.Source) *plan.Rel {
 	if err != nil {
 		panic(err.At(tree.Pos))
 	}
-	return Scan(t, s.depth)
+	return b.Scan(t, s.depth)
 }
 
 func (b *binder) tableFunctions(s *scope, tree *syntax.Source) *plan.Rel {
@@ -146,7 +146,7 @@ func (b *binder) merge(on *scope, j *plan.Source, n *node, name string) {
 		}
 		sides[i] = c
 	}
-	both := func() []*plan.Expr { return []*plan.Expr{sides[0].reference(0), sides[1].reference(0)} }
+	both := func() []*plan.Expr { return []*plan.Expr{b.reference(sides[0], 0), b.reference(sides[1], 0)} }
 	j.On = plan.AllOf(append(j.On.Conjuncts(), b.apply(0, "=", both()))...)
 	values := both()
 	t := b.unify(values, "USING")

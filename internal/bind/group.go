@@ -19,6 +19,7 @@ func (b *binder) groupBy(s *scope, entries []*syntax.Expr) {
 	if !slices.ContainsFunc(entries, func(e *syntax.Expr) bool {
 		return e.Kind == syntax.Row || e.Kind == syntax.Rollup || e.Kind == syntax.Cube || e.Kind == syntax.Sets
 	}) {
+		q.Keys = b.Arena.Exprs(len(entries))[:0]
 		for _, entry := range entries {
 			addKey(q, b.groupKey(s, entry))
 		}
@@ -96,12 +97,12 @@ func (b *binder) groupKey(s *scope, tree *syntax.Expr) *plan.Expr {
 		b.coerceOutput(q, i, core.Text.Type())
 	}
 	// The output is about to become a Key, which leaves its parts to this copy.
-	key := *q.Outputs[i].Expr
+	key := b.Arena.Expr(*q.Outputs[i].Expr)
 	if key.Has(func(e *plan.Expr) bool { return e.Options != nil }) {
 		panic(fail(tree.Pos, core.Grouping, "GROUP BY cannot use an aggregate or a window function").Hintf("group by the other columns only"))
 	}
 	needEquality(key.Type, tree.Pos)
-	return &key
+	return key
 }
 
 func addKey(q *plan.Query, key *plan.Expr) int {

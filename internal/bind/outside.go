@@ -116,7 +116,7 @@ func (b *binder) attributeValue(name string, tree *syntax.Expr) *plan.Expr {
 	if tree.Kind == syntax.Null || !storable(tree.Name) {
 		panic(badAttribute(name))
 	}
-	e := &plan.Expr{Op: plan.Value, Text: tree.Name}
+	e := b.Arena.Expr(plan.Expr{Op: plan.Value, Text: tree.Name})
 	if tree.Kind == syntax.Array {
 		e.Op = plan.Array
 	}

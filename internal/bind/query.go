@@ -13,7 +13,7 @@ import (
 
 // closedQuery binds a query whose columns get no type from outside, as those of a set operation's sides do.
 func (b *binder) closedQuery(outer *scope, tree *syntax.Query) *plan.Query {
-	q := &plan.Query{}
+	q := b.Arena.Query()
 	b.query(outer, tree, q, nil)
 	b.settleOutputs(q)
 	return q
@@ -165,12 +165,12 @@ func (b *binder) selection(s *scope, tree *syntax.Query) {
 var inResults = place{name: "the select list", aggregates: true, windows: true, sets: true}
 
 func (b *binder) selectList(s *scope, items []syntax.Item) {
-	outputs := make([]plan.Output, 0, len(items))
+	outputs := b.Arena.Outputs(len(items))[:0]
 	for _, item := range items {
 		if item.Expr.Kind == syntax.Star {
 			for _, c := range s.star(item.Expr) {
 				b.spend(1)
-				e := c.reference(item.Expr.Pos)
+				e := b.reference(c, item.Expr.Pos)
 				outputs = append(outputs, plan.Output{Name: c.name, Type: e.Type, Expr: e})
 			}
 			continue

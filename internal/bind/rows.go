@@ -79,10 +79,10 @@ func (b *binder) rowObject(n *node, pos core.Pos, binary bool) *plan.Expr {
 	before := "{"
 	for _, c := range columnsOf(n) {
 		if b.spend(5); binary {
-			parts = append(parts, text(c.name), c.reference(pos))
+			parts = append(parts, text(c.name), b.reference(c, pos))
 			continue
 		}
-		value := b.convert(b.apply(pos, "to_json", []*plan.Expr{c.reference(pos)}), core.Text.Type(), nil)
+		value := b.convert(b.apply(pos, "to_json", []*plan.Expr{b.reference(c, pos)}), core.Text.Type(), nil)
 		parts, before = append(parts, text(before+string(core.AppendString(nil, c.name))+":"), plan.NewCall("coalesce", value, text("null"))), ","
 	}
 	build := "jsonb_build_object"
@@ -111,7 +111,7 @@ func (b *binder) rowIsNull(s *scope, call *syntax.Expr) *plan.Expr {
 	var tests []*plan.Expr
 	for _, c := range columnsOf(n) {
 		b.spend(2)
-		tests = append(tests, plan.NewCall(call.Name, c.reference(call.Pos)))
+		tests = append(tests, plan.NewCall(call.Name, b.reference(c, call.Pos)))
 	}
 	return plan.AllOf(tests...)
 }

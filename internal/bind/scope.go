@@ -43,12 +43,12 @@ type column struct {
 	expr *plan.Expr // of a merged column
 }
 
-func (c column) reference(pos core.Pos) *plan.Expr {
+func (b *binder) reference(c column, pos core.Pos) *plan.Expr {
 	var e *plan.Expr
 	if c.expr != nil {
 		e = clone(c.expr)
 	} else {
-		e = plan.NewColumn(c.rel, c.col)
+		e = b.Arena.Column(c.rel, c.col)
 	}
 	e.Pos = pos
 	return e
@@ -79,7 +79,9 @@ func anyName(_, _ string) bool { return true }
 func (n *node) find(found []column, name string, match func(a, b string) bool) []column {
 	if n.rel != nil {
 		for i := range n.rel.Columns {
-			if have := n.rel.Columns[i].Name; match(have, name) {
+			// The first letter rules out most names at a glance.
+			have := n.rel.Columns[i].Name
+			if (name == "" || have == "" || have[0]|name[0] >= 0x80 || have[0]|0x20 == name[0]|0x20) && match(have, name) {
 				found = append(found, column{name: have, rel: n.rel, col: i})
 			}
 		}

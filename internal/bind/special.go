@@ -30,7 +30,10 @@ func (b *binder) special(s *scope, tree *syntax.Expr) *plan.Expr {
 		return b.rowIsNull(s, tree)
 	}
 	// A type's name is a cast, as in date(created_at).
-	if _, isType := core.KindNamed(tree.Name); isType && len(tree.Args) == 1 {
+	if len(tree.Args) != 1 {
+		return nil
+	}
+	if _, isType := core.KindNamed(tree.Name); isType {
 		cast := syntax.NewCast(tree.Args[0], tree.Name)
 		cast.Pos = tree.Pos
 		return b.cast(s, cast)

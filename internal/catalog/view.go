@@ -70,8 +70,11 @@ func (t *Table) shows(columns []string) bool {
 // else without regard to case. Among schemas the search path decides, and a name
 // that only one schema has needs no schema.
 func (v *View) Find(schema, name string) (*Table, *core.Error) {
-	found := v.byName[strings.ToLower(name)]
-	if schema != "" {
+	found := v.byName[name]
+	if found == nil {
+		found = v.byName[strings.ToLower(name)]
+	}
+	if schema != "" && (len(found) != 1 || found[0].Schema != schema) {
 		found = filter(found, func(t *Table) bool { return strings.EqualFold(t.Schema, schema) })
 	}
 	if len(found) > 1 {

@@ -80,7 +80,10 @@ func Tree(env Env, tree *syntax.Query) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := bind.Query(env.View.Env(d.Name, env.Params), tree)
+	names := env.View.Env(d.Name, env.Params)
+	names.Arena = plan.NewArena()
+	defer names.Arena.Release()
+	p, err := bind.Query(names, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -88,10 +91,10 @@ func Tree(env Env, tree *syntax.Query) (*Query, error) {
 	if q.Warnings, err = grain.Check(p); err != nil {
 		return nil, err
 	}
-	if err := env.View.Scope(p, env.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences, FixedDecimals: d.FixedDecimals}); err != nil {
+	if err := env.View.Scope(p, env.Caller, policy.Target{Engine: d.Name, Native: d.Native, Fences: d.Fences, FixedDecimals: d.FixedDecimals, Arena: names.Arena}); err != nil {
 		return nil, err
 	}
-	capRows(p, env.MaxRows)
+	capRows(p, env.MaxRows, names.Arena)
 	if q.SQL, q.Params, err = emit.Print(d, p); err != nil {
 		return nil, err
 	}
@@ -114,7 +117,7 @@ func describe(p *plan.Query) *Query {
 }
 
 // capRows tells the database how few rows are wanted. Under a computed limit or WITH TIES, the row reader's cap is the only one.
-func capRows(p *plan.Query, maxRows int) {
+func capRows(p *plan.Query, maxRows int, arena *plan.Arena) {
 	if maxRows <= 0 || maxRows == math.MaxInt || p.WithTies {
 		return
 	}
@@ -123,5 +126,5 @@ func capRows(p *plan.Query, maxRows int) {
 			return
 		}
 	}
-	p.Limit = plan.NewWord(core.Int8, strconv.Itoa(maxRows+1))
+	p.Limit = arena.Expr(plan.Expr{Op: plan.Word, Type: core.Int8.Type(), Text: strconv.Itoa(maxRows + 1)})
 }

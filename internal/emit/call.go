@@ -26,10 +26,10 @@ func (p *printer) call(e *plan.Expr) {
 	default:
 		p.fill(form, e)
 	}
-	if e.Options != nil && !strings.Contains(form, "{filter}") && !strings.Contains(form, "{cond}") {
+	if e.Options != nil && e.Options.Filter != nil && !strings.Contains(form, "{filter}") && !strings.Contains(form, "{cond}") {
 		p.fill("{filter}", e)
 	}
-	if e.Options != nil && !strings.Contains(form, "{over}") {
+	if e.IsWindow() && !strings.Contains(form, "{over}") {
 		p.fill("{over}", e)
 	}
 }
@@ -82,7 +82,7 @@ func (p *printer) standard(e *plan.Expr) {
 		p.text(fn.Name)
 	}
 	switch {
-	case e.Options == nil:
+	case e.Options == nil, len(e.Args) > 0 && !e.Options.Distinct && e.Options.OrderBy == nil:
 		p.bracketed(e.Args, ", ")
 	case fn.Class == funcs.Ordered:
 		p.fill("({*}) WITHIN GROUP ({order})", e)

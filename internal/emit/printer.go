@@ -73,7 +73,11 @@ func (n *numbering[T]) of(thing T) int {
 func (p *printer) text(s string) { p.sql = append(p.sql, s...) }
 
 func (p *printer) numbered(prefix string, n int) {
-	p.sql = strconv.AppendInt(append(p.sql, prefix...), int64(n), 10)
+	if p.sql = append(p.sql, prefix...); n < 10 {
+		p.sql = append(p.sql, byte('0'+n))
+	} else {
+		p.sql = strconv.AppendInt(p.sql, int64(n), 10)
+	}
 }
 
 func (p *printer) name(name string) {

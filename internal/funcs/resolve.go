@@ -25,6 +25,9 @@ func Resolve(overloads []*Func, args []core.Type) (Match, bool) {
 		if m, s, ok := fit(f, args); ok && (best.Func == nil || slices.Compare(s[:], bestScore[:]) > 0) {
 			best, bestScore = m, s
 		}
+		if best.Func != nil && bestScore[exact] == len(args) {
+			break
+		}
 	}
 	return best, best.Func != nil
 }

@@ -58,7 +58,7 @@ func (r *reader) query(top *value) *syntax.Query {
 	if top.kind != object || from == nil {
 		panic(top.wrong(`a JSON query is an object with "from"`).Hintf(`as in {"from":"orders","select":{"n":{"count":true}}}`))
 	}
-	top.only("from", "select", "distinct", "where", "groupBy", "having", "orderBy", "take", "skip")
+	top.only("from", "select", "groupBy", "where", "orderBy", "take", "skip", "having", "distinct")
 	t, err := r.view.Lookup(from.string())
 	if err != nil {
 		panic(err.At(from.pos))

@@ -51,7 +51,9 @@ func (p *parser) parse(source string) value {
 	p.buffer.Reset()
 	p.buffer.WriteString(source)
 	p.Reset(&p.buffer)
-	v := p.value(p.token())
+	var v value
+	v.kind, v.pos, v.text = p.token()
+	v.items = p.members(v.kind, v.pos)
 	if strings.TrimSpace(source[p.InputOffset():]) != "" {
 		panic(core.Errorf(core.Syntax, "there is more after the JSON query").At(core.Pos(p.InputOffset() + 1)))
 	}
@@ -67,7 +69,10 @@ func (p *parser) token() (kind jsontext.Kind, pos core.Pos, content string) {
 	for p.source[start] <= ' ' || p.source[start] == ',' || p.source[start] == ':' {
 		start++
 	}
-	if kind, content = token.Kind(), p.source[start:p.InputOffset()]; kind == text {
+	switch kind, content = token.Kind(), p.source[start:p.InputOffset()]; kind {
+	case object, list:
+		content = ""
+	case text:
 		if content = content[1 : len(content)-1]; strings.IndexByte(content, '\\') >= 0 {
 			content = token.String()
 		}
@@ -75,28 +80,29 @@ func (p *parser) token() (kind jsontext.Kind, pos core.Pos, content string) {
 	return kind, core.Pos(start + 1), content
 }
 
-// value reads the rest of the value that starts with a token.
-func (p *parser) value(kind jsontext.Kind, pos core.Pos, content string) value {
+// members reads the rest of an object or a list that has just begun.
+func (p *parser) members(kind jsontext.Kind, pos core.Pos) []value {
 	if kind != object && kind != list {
-		return value{kind: kind, pos: pos, text: content}
+		return nil
 	}
 	if p.StackDepth() > syntax.MaxNesting {
 		panic(syntax.TooDeep().At(pos))
 	}
 	first := len(p.open)
 	for next, at, word := p.token(); next != '}' && next != ']'; next, at, word = p.token() {
-		var item value
-		if kind == list {
-			item = p.value(next, at, word)
-		} else {
-			item = p.value(p.token())
-			item.key, item.pos = word, at
+		key := ""
+		if kind == object {
+			key = word
+			next, _, word = p.token()
 		}
-		p.open = append(p.open, item)
+		items := p.members(next, at)
+		p.open = append(p.open, value{})
+		item := &p.open[len(p.open)-1]
+		item.kind, item.pos, item.key, item.text, item.items = next, at, key, word, items
 	}
 	start := len(p.ended)
 	p.ended, p.open = append(p.ended, p.open[first:]...), p.open[:first]
-	return value{kind: kind, pos: pos, items: slices.Clip(p.ended[start:])}
+	return slices.Clip(p.ended[start:])
 }
 
 func syntaxError(err error) *core.Error {
@@ -111,7 +117,7 @@ func syntaxError(err error) *core.Error {
 func (v *value) get(keys ...string) *value {
 	for _, key := range keys {
 		for i := range v.items {
-			if v.items[i].key == key {
+			if have := v.items[i].key; len(have) == len(key) && have[0] == key[0] && have == key {
 				return &v.items[i]
 			}
 		}

@@ -80,9 +80,7 @@ type Window struct {
 }
 
 // NewColumn refers to a column of rel.
-func NewColumn(rel *Rel, col int) *Expr {
-	return &Expr{Op: Column, Type: rel.Columns[col].Type, Rel: rel, Col: col}
-}
+func NewColumn(rel *Rel, col int) *Expr { return (*Arena)(nil).Column(rel, col) }
 
 // NewWord makes a constant of Weir's own, which is printed as it stands.
 func NewWord(kind core.Kind, text string) *Expr {

@@ -31,7 +31,9 @@ type guards struct {
 func guardQuery(q *plan.Query, scans map[*plan.Rel]*scan, target Target) {
 	g := guards{risks: risks{native: target.Native, fixedDecimals: target.FixedDecimals}, scans: scans, fences: target.Fences}
 	g.query(q)
-	q.EachQuery(g.filterInsideFences)
+	if g.flags != nil || g.ruled != nil || g.fenced { // else nothing asked for a fence
+		q.EachQuery(g.filterInsideFences)
+	}
 }
 
 func (g *guards) query(q *plan.Query) {

@@ -10,6 +10,7 @@ import (
 type Target struct {
 	Engine                        string
 	Native, Fences, FixedDecimals bool
+	Arena                         *plan.Arena // the plan's, or nil
 }
 
 // scan is one read of a table that has a rule or a mask, and the subquery that will replace it.
@@ -31,8 +32,7 @@ var guard = guardQuery
 func (v *View) Scope(q *plan.Query, caller core.Caller, target Target) (err error) {
 	defer core.Catch(&err)
 	env := v.database.Full.Env(target.Engine, nil)
-	env.Caller = &caller
-	var order []*scan
+	env.Caller, env.Arena = &caller, target.Arena
 	scans := map[*plan.Rel]*scan{}
 	q.EachQuery(func(q *plan.Query) {
 		q.EachRel(func(rel *plan.Rel) {
@@ -41,28 +41,30 @@ func (v *View) Scope(q *plan.Query, caller core.Caller, target Target) (err erro
 			}
 			if g := v.grants[rel.Table.Base]; g != nil && (g.restricts() || g.masks != nil) {
 				scans[rel] = newScan(g, env, rel)
-				order = append(order, scans[rel])
 			}
 		})
 	})
-	if order == nil {
+	if len(scans) == 0 {
 		return nil
 	}
 	q.Walk(func(e *plan.Expr) {
-		if e.Op == plan.Column && scans[e.Rel] != nil {
-			scans[e.Rel].read(e.Col, target)
+		if e.Op != plan.Column {
+			return
+		}
+		if s := scans[e.Rel]; s != nil {
+			s.read(e.Col, target)
 		}
 	})
 	guard(q, scans, target)
-	for _, s := range order {
+	for _, s := range scans {
 		s.rel.Table, s.rel.Query = nil, s.query
 	}
 	return nil
 }
 
 func newScan(g *grant, env bind.Env, rel *plan.Rel) *scan {
-	s := &scan{grant: g, env: env, rel: rel, table: bind.Scan(g.full, rel.Depth+1)}
-	s.query = &plan.Query{Depth: rel.Depth + 1, Outputs: make([]plan.Output, len(rel.Columns)), From: []*plan.Source{{Rel: s.table}}}
+	s := &scan{grant: g, env: env, rel: rel, table: env.Scan(g.full, rel.Depth+1), query: env.Arena.Query()}
+	s.query.Depth, s.query.Outputs, s.query.From = rel.Depth+1, env.Arena.Outputs(len(rel.Columns)), []*plan.Source{env.Arena.Source(s.table)}
 	if g.rule != nil {
 		s.query.Where = s.permitted()
 	}
@@ -70,7 +72,16 @@ func newScan(g *grant, env bind.Env, rel *plan.Rel) *scan {
 }
 
 // permitted binds the rule afresh, since no part of a plan is shared.
-func (s *scan) permitted() *plan.Expr { return must(bind.Rule(s.env, s.table, s.rule)) }
+func (s *scan) permitted() *plan.Expr {
+	if s.equality == nil {
+		return must(bind.Rule(s.env, s.table, s.rule))
+	}
+	arena, trial := s.env.Arena, s.equality.Args
+	e := arena.Expr(*s.equality)
+	e.Args = arena.Exprs(2)
+	e.Args[0], e.Args[1] = arena.Column(s.table, trial[0].Col), must(bind.Attribute(s.env, s.rule.Args[1].Name, trial[1].Type))
+	return e
+}
 
 // read makes the subquery give one of the caller's columns.
 func (s *scan) read(col int, target Target) {
@@ -82,7 +93,7 @@ func (s *scan) read(col int, target Target) {
 	if out.Type = c.Type; c.Masked {
 		out.Expr = must(bind.Mask(s.env, s.table, s.masks[c.Name], c.Type))
 	} else {
-		out.Expr = plan.NewColumn(s.table, s.full.ColumnIndex(c.Name))
+		out.Expr = s.env.Arena.Column(s.table, s.full.ColumnIndex(c.Name))
 	}
 	if s.rule == nil || !c.Masked && !c.Computed {
 		return

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/bind"
 	"github.com/weir/weir/internal/catalog"
 	"github.com/weir/weir/internal/core"
+	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/sqlquery"
 	"github.com/weir/weir/internal/syntax"
 )
@@ -28,6 +29,8 @@ type grant struct {
 	full  *catalog.Table // in the database's Full view, which rules and masks are bound against
 	rule  *syntax.Expr   // nil if every row may be read
 	masks map[string]*syntax.Expr
+	// equality is the bound rule, if it is the usual column = caller.NAME. Only its attribute differs between calls.
+	equality *plan.Expr
 
 	takeApart sync.Once
 	rights    *Rights
@@ -103,8 +106,9 @@ func (b *viewBuilder) grant(t *catalog.Table, a Access, fallback bool) *ConfigEr
 			continue
 		}
 		tree, err := b.read(*rule)
+		var bound *plan.Expr
 		if err == nil {
-			_, err = bind.Rule(b.trial(), bind.Scan(t, 0), tree)
+			bound, err = bind.Rule(b.trial(), bind.Scan(t, 0), tree)
 		}
 		switch {
 		case err != nil && fallback && core.AsError(err).Code == core.UnknownColumn, err == nil && isBool(tree, "false"):
@@ -112,13 +116,20 @@ func (b *viewBuilder) grant(t *catalog.Table, a Access, fallback bool) *ConfigEr
 		case err != nil:
 			return &ConfigError{[]string{key}, err}
 		case key == "read" && !isBool(tree, "true"):
-			g.rule = tree
+			if g.rule = tree; isEquality(tree, bound) {
+				g.equality = bound
+			}
 		}
 	}
 	if g.Read == "" {
 		return nil
 	}
 	return b.show(g)
+}
+
+func isEquality(tree *syntax.Expr, bound *plan.Expr) bool {
+	return tree.Kind == syntax.Call && tree.Name == "=" && tree.Args[1].Kind == syntax.Column && tree.Args[1].Qualifier == "caller" &&
+		bound.Calls("=") && bound.Args[0].Op == plan.Column
 }
 
 func isBool(tree *syntax.Expr, value string) bool {
