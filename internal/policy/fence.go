@@ -15,13 +15,13 @@ func (g *guards) needsFence(s *scan) bool {
 
 // isCheaperFenced reports whether a guard would cost a scan of q more than a fence. A guard
 // repeats a rule's subquery. A fence stops lookups from a join and reading in an index's
-// order, which matters little if there is neither, or if a key has already picked the rows.
+// order, which matters little if neither would be used, or if a key has already picked the rows.
 func (g *guards) isCheaperFenced(q *plan.Query, s *scan) bool {
 	hasSubquery := func(e *plan.Expr) bool { return e != nil && e.Has(func(e *plan.Expr) bool { return e.Query != nil }) }
 	if !g.native || !hasSubquery(s.query.Where) || s.rel.Outer {
 		return false
 	}
-	if q.Depth == 0 && len(relsIn(q)) == 1 && !hasSubquery(q.Where) && (q.OrderBy == nil || q.Grouped) {
+	if q.Depth == 0 && !hasSubquery(q.Where) && (q.OrderBy == nil || q.Grouped) && g.nothingElseIsFiltered(q, s.rel) {
 		return true
 	}
 	return slices.ContainsFunc(q.Where.Conjuncts(), func(e *plan.Expr) bool {
@@ -31,6 +31,18 @@ func (g *guards) isCheaperFenced(q *plan.Query, s *scan) bool {
 		t := s.rel.Table
 		name := []string{t.Columns[e.Args[0].Bare().Col].Name}
 		return t.HasKeyIn(name) || slices.ContainsFunc(t.ForeignKeys, func(fk catalog.ForeignKey) bool { return slices.Equal(fk.Columns, name) })
+	})
+}
+
+// nothingElseIsFiltered reports whether all that q joins to rel is whole tables, from which no lookup would be worth making.
+func (g *guards) nothingElseIsFiltered(q *plan.Query, rel *plan.Rel) bool {
+	conditions, whole := q.Where.Conjuncts(), true
+	q.EachSource(func(s *plan.Source) {
+		conditions, whole = append(conditions, s.On.Conjuncts()...), whole && (s.Rel == nil || s.Rel.Table != nil)
+	})
+	return whole && !slices.ContainsFunc(conditions, func(e *plan.Expr) bool {
+		rels := g.relsOf(e, q.Depth)
+		return len(rels) == 1 && rels[0] != rel
 	})
 }
 
