@@ -30,7 +30,7 @@ var Dialect = sync.OnceValue(func() *emit.Dialect {
 		Forms: lower.ReadForms(forms), Choosers: choosers, Wrap: typed,
 	}
 	d.Rewrites = []rewrite.Rewrite{
-		lower.Unordered, rewrite.SafeFilters, rewrite.SetsInFrom, lower.Arrays(d), rewrite.Quantifiers, memberships,
+		lower.Unordered, rewrite.SafeFilters, rewrite.SetsInFrom, plainBounds, lower.Arrays(d), rewrite.Quantifiers, memberships,
 		lower.CommaJoins, lower.Laterals, lower.Correlations(d, true),
 		rewrite.DistinctOn, rewrite.WithTies, rewrite.OrderedSets, rewrite.TextArguments, gatherings, lower.Functions(d, 400), rewrite.Filter,
 		lower.Decimals{MaxDigits: 38, Quotient: 16}.Rewrite(d), rewrite.GroupKeys, distinctKeys, fences,
@@ -78,6 +78,17 @@ var fences = rewrite.Queries(func(q *plan.Query) {
 	if arrays != nil {
 		through.Calls, q.From = []*plan.Expr{emit.Formed("UNNEST({*})", core.Other.Type(), arrays...)}, append(q.From, &plan.Source{Rel: through})
 	}
+})
+
+// plainBounds refuses a subquery among a table function's arguments, on which Trino's planner fails.
+var plainBounds = rewrite.Queries(func(q *plan.Query) {
+	q.EachRel(func(rel *plan.Rel) {
+		for _, call := range rel.Calls {
+			call.EachSubquery(func(*plan.Query) {
+				panic(rewrite.Lacks(call.Pos, "a subquery inside "+call.Func.Name).Hintf("compute it in a CTE, and join that"))
+			})
+		}
+	})
 })
 
 // memberships writes IN of several columns as EXISTS, where only a filter reads it. Trino fails on a row that holds a NULL.
