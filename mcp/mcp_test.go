@@ -211,6 +211,8 @@ func TestStdioOutlivesBadLines(t *testing.T) {
 	r, w := servePipes(t, g)
 	replies := bufio.NewScanner(r)
 	for _, c := range [][2]string{
+		// A client that gave up on this probe goes on in the old way.
+		{`{"jsonrpc":"2.0","id":0,"method":"server/discover","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"}}}}`, `"2026-07-28"`},
 		{`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`, `"protocolVersion":"2024-11-05"`},
 		{"not json", "-32700"},
 		{strings.Repeat("x", 5<<20), "-32600"},

@@ -34,9 +34,12 @@ func ServeStdio(ctx context.Context, g *weir.Gateway, caller weir.Caller, option
 func Serve(ctx context.Context, g *weir.Gateway, caller weir.Caller, in io.Reader, out io.Writer, options ...Option) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &stream{g: g, caller: caller, out: out, ctx: ctx, stop: stop, toSDK: make(chan jsonrpc.Message), idle: make(chan func())}
-	if _, err := newServer(g, caller, settingsOf(options)).Connect(ctx, s, nil); err != nil {
-		return err
+	s := &stream{g: g, caller: caller, out: out, ctx: ctx, stop: stop, toSDK: make(chan jsonrpc.Message), probes: make(chan jsonrpc.Message), idle: make(chan func())}
+	server := newServer(g, caller, settingsOf(options))
+	for _, from := range []chan jsonrpc.Message{s.toSDK, s.probes} {
+		if _, err := server.Connect(ctx, session{s, from}, nil); err != nil {
+			return err
+		}
 	}
 	ended := make(chan error, 1)
 	go func() {
@@ -59,14 +62,17 @@ func Serve(ctx context.Context, g *weir.Gateway, caller weir.Caller, in io.Reade
 	return nil
 }
 
-// stream is one client on a pair of streams. It is also the SDK's transport and connection.
+// stream is one client on a pair of streams.
 type stream struct {
 	g      *weir.Gateway
 	caller weir.Caller
 	ctx    context.Context
 	stop   func()
 
-	toSDK    chan jsonrpc.Message
+	toSDK chan jsonrpc.Message
+	// probes go to a session of their own. A client that tires of waiting for server/discover
+	// sends initialize, which the SDK refuses in a session that has had the first.
+	probes   chan jsonrpc.Message
 	requests sync.WaitGroup // that the SDK has yet to answer
 	pending  sync.Map       // their ids
 
@@ -174,8 +180,12 @@ func (s *stream) forward(m *message, text []byte) {
 			s.requests.Add(1)
 		}
 	}
+	to := s.toSDK
+	if m.Method == "server/discover" {
+		to = s.probes
+	}
 	select {
-	case s.toSDK <- decoded:
+	case to <- decoded:
 	case <-s.ctx.Done():
 	}
 }
@@ -193,11 +203,17 @@ func (s *stream) write(line []byte) {
 	}
 }
 
-func (s *stream) Connect(context.Context) (sdk.Connection, error) { return s, nil }
+// session is the SDK's transport and connection, over some of a stream's messages.
+type session struct {
+	*stream
+	from chan jsonrpc.Message
+}
 
-func (s *stream) Read(context.Context) (jsonrpc.Message, error) {
+func (s session) Connect(context.Context) (sdk.Connection, error) { return s, nil }
+
+func (s session) Read(context.Context) (jsonrpc.Message, error) {
 	select {
-	case m := <-s.toSDK:
+	case m := <-s.from:
 		return m, nil
 	case <-s.ctx.Done():
 		return nil, io.EOF
