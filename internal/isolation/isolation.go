@@ -157,6 +157,8 @@ func (p *Pair) Generate(first uint64, count int) Report {
 		}
 		got, err := p.Run(q)
 		switch {
+		case err != nil && !p.Env.Dialect.Native && core.AsError(err).Code == core.TooLarge: // such as Trino's limit on stages
+			r.Refused++
 		case err != nil && !p.Env.Dialect.Native && strings.Contains(err.Error(), " is not supported on "):
 			r.Refused++ // by the database's planner, which has read no row
 		case err != nil:
